@@ -1,0 +1,1 @@
+"""What is right: the routines, their references and error bounds, and the expected dispatch."""

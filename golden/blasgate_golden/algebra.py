@@ -1,0 +1,52 @@
+"""The dense arithmetic that references are made of."""
+
+from typing import Any
+
+import numpy as np
+
+from blasgate_golden.precisions import Array
+
+_EXTENDED = {"g": np.float64, "G": np.complex128}
+_SPLIT_FROM = 4096
+
+
+def op(a: Array, trans: str) -> Array:
+    if trans == "n":
+        return a
+    return a.swapaxes(-1, -2).conj() if trans == "c" else a.swapaxes(-1, -2)
+
+
+def _leading_bits(a: Array, bits: int) -> Array:
+    unit = np.ldexp(1.0, int(np.frexp(np.abs(a).max())[1]) - bits)
+    rounded: Array = np.round(a / unit) * unit
+    return rounded
+
+
+def product(a: Array, b: Array) -> Any:
+    """a @ b. Extended precision has no fast kernel, so it is made of three double products.
+
+    The operands' leading bits multiply and add without error, and what remains is so much smaller
+    that its rounding no longer counts.
+    """
+    double = _EXTENDED.get(a.dtype.char)
+    if double is None or b.ndim == 1 or a.size * b.shape[-1] < _SPLIT_FROM:
+        return a @ b
+    left, right = a.astype(double), b.astype(double)
+    bits = (51 - a.shape[-1].bit_length()) // 2
+    left_high, right_high = _leading_bits(left, bits), _leading_bits(right, bits)
+    rest = left_high @ (right - right_high) + (left - left_high) @ right
+    return (left_high @ right_high).astype(a.dtype) + rest
+
+
+def size_1(x: Array) -> Array:
+    """BLAS's |re| + |im|."""
+    sizes: Array = np.abs(x.real) + np.abs(x.imag) if x.dtype.kind == "c" else np.abs(x)
+    return sizes
+
+
+def norm(x: Array) -> Any:
+    sizes = np.abs(x)
+    largest = sizes.max(initial=0)
+    if largest == 0 or not np.isfinite(largest):
+        return largest
+    return largest * np.sqrt(np.sum((sizes / largest) ** 2, dtype=np.result_type(sizes, np.float64)))

@@ -1,0 +1,53 @@
+"""An expected dispatch: the launches in order, and the decisions that led to them."""
+
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import NamedTuple
+
+# The parameters in effect, by family, or by `Family.shape` where shape classes have their own.
+Parameters = Mapping[str, Mapping[str, int]]
+
+
+class Expected(NamedTuple):
+    kernel: str
+    family: str  # whose parameters it must have been built with, or ""
+
+
+class Decision(NamedTuple):
+    variant: str
+    conditions: Mapping[str, bool]  # the variant is taken if all hold
+
+
+class Trace:
+    def __init__(self, parameters: Parameters) -> None:
+        self._parameters = parameters
+        self.launches: list[Expected] = []
+        self.decisions: list[Decision] = []
+        # Where releases of a library differ, what another release launches.
+        self.alternative: Trace | None = None
+
+    def __getitem__(self, family: str) -> SimpleNamespace:
+        return SimpleNamespace(**self._parameters[family])
+
+    def launch(self, kernel: str, family: str = "") -> None:
+        self.launches.append(Expected(kernel, family))
+
+    def takes(self, variant: str, conditions: Mapping[str, bool]) -> bool:
+        self.decisions.append(Decision(variant, conditions))
+        return all(conditions.values())
+
+    @property
+    def kernels(self) -> tuple[str, ...]:
+        return tuple(launch.kernel for launch in self.launches)
+
+    @property
+    def branches(self) -> set[tuple[str, str, bool]]:
+        return {
+            (variant, condition, bool(holds))
+            for variant, conditions in self.decisions
+            for condition, holds in conditions.items()
+        }
+
+
+def ceil_to(value: int, step: int) -> int:
+    return (value + step - 1) // step * step

@@ -1,0 +1,154 @@
+"""Judges outputs: integers exactly, reals by Netlib's test ratio, solves by their residual."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from blasgate_golden.data import Problem
+from blasgate_golden.precisions import Array
+from blasgate_golden.routine import Args
+
+# Netlib's limit on error / (eps * the sum of the terms' magnitudes).
+TEST_RATIO = 16
+# How many standard deviations a partial sum of random signs is taken to stray at most.
+_WANDER = 10
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    operand: str
+    wrong: Array
+    expected: Array
+    got: Array
+    residual: bool = False  # the values are right-hand sides: as given, and as the answer implies
+
+
+def _inputs(problem: Problem, convert: Callable[[Array], Array], **replaced: Array) -> Args:
+    values = vars(problem.case.args) | {
+        name: convert(dense) for name, dense in (problem.dense | replaced).items()
+    }
+    depth = len(next(iter(problem.placed.values())).member_shape)
+    for name, scalar in problem.scalars.items():
+        listed = isinstance(scalar, np.ndarray)
+        values[name] = convert(scalar).reshape(-1, *[1] * depth) if listed else scalar
+    return Args(**values)
+
+
+def _working(problem: Problem) -> Callable[[Array], Array]:
+    """Integer sums are exact in single precision already, which spares large cases a wide copy."""
+    precision = problem.case.precision
+    dtype = np.promote_types(precision.dtype, np.float32) if problem.integers else precision.wide
+    if not problem.case.routine.exact:
+        dtype = precision.wide
+    return lambda dense: dense.astype(dtype, copy=False)
+
+
+def _held(problem: Problem, name: str, dense: Array) -> Array:
+    each = problem.placed[name]
+    if each.mask is None:
+        return dense
+    held = np.where(each.mask, dense, 0)
+    if each.operand.structure == "hermitian":
+        np.fill_diagonal(held, held.diagonal().real)
+    return held
+
+
+def expected_outputs(problem: Problem) -> dict[str, Array]:
+    """For all but solves on reals, whose answers are judged by their residual."""
+    outputs: Mapping[str, Array]
+    if problem.idle:
+        outputs = {n: problem.dense[n] for n, p in problem.placed.items() if p.operand.written}
+    elif problem.solution is not None:
+        name = problem.case.routine.operands[-1].name
+        outputs = {name: problem.scalars.get("alpha", 1) * problem.solution}
+    else:
+        outputs = problem.case.routine.reference(_inputs(problem, _working(problem)))
+    return {name: _held(problem, name, dense) for name, dense in outputs.items()}
+
+
+def _magnitudes(problem: Problem, **replaced: Array) -> Mapping[str, Array]:
+    routine = problem.case.routine
+    sizes = _inputs(problem, lambda dense: np.abs(dense).astype(np.float64), **replaced)
+    for name in problem.scalars:
+        setattr(sizes, name, abs(getattr(sizes, name)))
+    if routine.magnitude:
+        sizes.signed = _inputs(problem, _working(problem))
+    return (routine.magnitude or routine.reference)(sizes)
+
+
+def _allowance(problem: Problem, name: str, expected: Array, magnitude: Array) -> Array:
+    routine, precision = problem.case.routine, problem.case.precision
+    result = summed = np.finfo(problem.placed[name].dtype)
+    if precision.letter == "h" and routine.name in problem.contract.half_rounded_once:
+        summed = np.finfo(np.float32)
+    if routine.sums_in_double:
+        summed = np.finfo(np.float64)
+    size, root = np.abs(expected).astype(np.float64), math.sqrt(problem.terms)
+    # The second term is for sums of one sign, whose error grows with their length.
+    allowance: Array = float(summed.eps) * TEST_RATIO * magnitude + float(summed.eps) * root * size
+    allowance += float(result.eps) * size + float(result.smallest_normal)
+    allowance += float(summed.smallest_normal) * problem.terms  # devices may flush to zero
+    if problem.integers and routine.exact:
+        largest_partial = np.minimum(magnitude, size + _WANDER * magnitude / root)
+        allowance = np.where(largest_partial <= precision.largest_exact_integer, 0, allowance)
+    return allowance
+
+
+def _differs(expected: Array, got: Array, allowance: Array) -> Array:
+    finite = np.isfinite(expected)
+    wrong: Array = ~(np.abs(got - expected) <= allowance) | ~np.isfinite(got)
+    if finite.all():
+        return wrong
+    # Which of its parts turn to NaN depends on how a complex product is written.
+    if got.dtype.kind == "c":
+        special = np.isfinite(got)
+    else:
+        special = (got != expected) & ~(np.isnan(got) & np.isnan(expected))
+    return np.where(finite, wrong, special)
+
+
+def _judge_residual(problem: Problem, name: str, got: Array) -> Mismatch | None:
+    alpha, convert = problem.scalars.get("alpha", 1), _working(problem)
+    given = alpha * convert(problem.dense[name])
+    if alpha == 0:
+        return Mismatch(name, got != 0, given, got) if got.any() else None
+    implied = problem.case.routine.reference(_inputs(problem, convert, **{name: got}))[name]
+    magnitude = _magnitudes(problem, **{name: got})[name] + np.abs(given).astype(np.float64)
+    wrong = _differs(given, implied, _allowance(problem, name, given, magnitude))
+    return Mismatch(name, wrong, given, implied, residual=True) if wrong.any() else None
+
+
+def _equally_good(problem: Problem, expected: int, got: int) -> bool:
+    ranking, x = problem.case.routine.ranking, problem.dense["x"]
+    if ranking is None or got >= x.size or problem.case.args.x_inc <= 0:
+        return False
+    best, chosen = ranking(x[[expected, got]].astype(problem.case.precision.wide))
+    if best == chosen:
+        return not problem.contract.first_tie
+    # |re| + |im| is rounded, which may tie or exchange two near neighbours.
+    rounded = problem.case.precision.is_complex and np.isfinite(best)
+    return bool(rounded and best - chosen <= 2 * problem.case.precision.limits.eps * abs(best))
+
+
+def judge(problem: Problem, outputs: Mapping[str, Array]) -> Mismatch | None:
+    """The first output that is wrong, if any is."""
+    with np.errstate(all="ignore"):
+        if problem.case.routine.solves and not problem.integers:
+            return _judge_residual(problem, *next(iter(outputs.items())))
+        magnitudes: Mapping[str, Any] | None = None
+        for name, expected in expected_outputs(problem).items():
+            got = outputs[name].real if problem.placed[name].operand.element == "real" else outputs[name]
+            wrong = got != expected
+            if not wrong.any():
+                continue
+            if problem.case.routine.ranking:
+                wrong &= not _equally_good(problem, expected[0], got[0])
+            elif not problem.idle and problem.solution is None:
+                magnitudes = magnitudes or _magnitudes(problem)
+                wrong = _differs(expected, got, _allowance(problem, name, expected, magnitudes[name]))
+            if wrong.any():
+                return Mismatch(name, wrong, expected, got)
+    return None

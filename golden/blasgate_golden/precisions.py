@@ -1,0 +1,48 @@
+"""The five precisions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Precision:
+    letter: str
+    dtype: np.dtype[Any]
+    wide: np.dtype[Any]  # in which references for full-mantissa data are computed
+
+    @cached_property
+    def is_complex(self) -> bool:
+        return self.dtype.kind == "c"
+
+    @cached_property
+    def limits(self) -> np.finfo[Any]:
+        return np.finfo(self.dtype)
+
+    @property
+    def largest_exact_integer(self) -> int:
+        return 2 << self.limits.nmant
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _named, (self.letter,)
+
+
+def _named(letter: str) -> Precision:
+    return PRECISIONS[letter]
+
+
+PRECISIONS = {
+    letter: Precision(letter, np.dtype(stored), np.dtype(wide))
+    for letter, stored, wide in (
+        ("h", np.float16, np.float64),
+        ("s", np.float32, np.float64),
+        ("d", np.float64, np.longdouble),
+        ("c", np.complex64, np.complex128),
+        ("z", np.complex128, np.clongdouble),
+    )
+}

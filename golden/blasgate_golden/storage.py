@@ -1,0 +1,158 @@
+"""Index maps: where a dense operand's elements lie in its buffer."""
+
+from functools import lru_cache
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from blasgate_golden.case import Case
+from blasgate_golden.contract import NETLIB, Contract
+from blasgate_golden.precisions import Array
+from blasgate_golden.routine import Operand
+
+
+@lru_cache(maxsize=16)
+def _band(rows: int, columns: int, below: int, above: int) -> Array:
+    mask = np.tri(rows, columns, above, dtype=bool) & ~np.tri(rows, columns, -below - 1, dtype=bool)
+    mask.flags.writeable = False
+    return mask
+
+
+def _dtype(case: Case, operand: Operand, contract: Contract) -> np.dtype[Any]:
+    if operand.element == "real" and not contract.real_results_in_complex:
+        return case.precision.limits.dtype
+    fixed = {"index": np.uint32, "double": np.float64}
+    return np.dtype(fixed.get(operand.element, case.precision.dtype))
+
+
+class Placement:
+    """One operand of one case. All distances count elements."""
+
+    def __init__(self, case: Case, operand: Operand, contract: Contract = NETLIB) -> None:
+        args, name = vars(case.args), operand.name
+        self.operand, self.dtype = operand, _dtype(case, operand, contract)
+        self.member_shape = operand.shape(case.args)
+        self.offset: int = args[f"{name}_off"]
+        self.by_rows: bool = args.get("layout", "row") == "row"
+        self._unit = operand.structure == "triangular" and args["diag"] == "unit"
+        if len(self.member_shape) == 1:
+            self.step: int = args.get(f"{name}_inc", 1)  # the increment or ld
+            footprint = span = (self.member_shape[0] - 1) * abs(self.step) + 1
+        else:
+            footprint, span = self._place_matrix(args)
+        self.batch: int | None = args["batch"] if case.routine.batching else None
+        self.stride = 0 if args.get(f"{name}_shared") else max(span, 1) + args.get(f"{name}_gap", 0)
+        # A list of offsets need not ascend, so one with gaps runs backwards.
+        self._backwards = case.routine.batching == "listed" and args[f"{name}_gap"] > 0
+        self.shape = self.member_shape if self.batch is None else (self.batch, *self.member_shape)
+        self.size = prod(self.shape)
+        # The smallest buffer that is valid.
+        self.extent: int = self.offset
+        if self.size:
+            self.extent += footprint + ((self.batch or 1) - 1) * self.stride
+
+    def _place_matrix(self, args: dict[str, Any]) -> tuple[int, int]:
+        rows, columns = self.member_shape
+        self.below, self.above = args.get("kl", rows), args.get("ku", columns)
+        if self.operand.structure != "general":
+            width = args.get("kd", rows)
+            self.below, self.above = (0, width) if args["uplo"] == "upper" else (width, 0)
+        lines, length = (rows, columns) if self.by_rows else (columns, rows)
+        if self.operand.storage == "packed":
+            self.step = 0
+            return (rows * (rows + 1) // 2,) * 2
+        if self.operand.storage == "banded":
+            length = self.below + self.above + 1
+        self.step = max(length, 1) + args[f"{self.operand.name}_pad"]
+        return (lines - 1) * self.step + length, lines * self.step
+
+    @property
+    def starts(self) -> list[int]:
+        """The offset of each member of the batch."""
+        starts = [self.offset + member * self.stride for member in range(self.batch or 0)]
+        return starts[::-1] if self._backwards else starts
+
+    @property
+    def mask(self) -> Array | None:
+        """Which elements are read or written, unless all are. A unit diagonal is not."""
+        if self.operand.structure == "general" and self.operand.storage != "banded":
+            return None
+        below, above = self.below, self.above
+        if self._unit:
+            below, above = (-1, above) if below == 0 else (below, -1)
+        return _band(*self.member_shape, below, above)
+
+    def _strided(self, buffer: Array) -> Array:
+        start = self.offset
+        if len(self.member_shape) == 1:
+            strides = [self.step]
+            start -= min(self.step, 0) * (self.member_shape[0] - 1)
+        else:
+            strides = [self.step, 1] if self.by_rows else [1, self.step]
+        if self.batch is not None:
+            start += self.starts[0] - self.offset
+            strides.insert(0, -self.stride if self._backwards else self.stride)
+        size = buffer.itemsize
+        return np.ndarray(self.shape, buffer.dtype, buffer, start * size, [s * size for s in strides])
+
+    def _positions(self) -> tuple[tuple[Array, ...], Array]:
+        """The held elements of band or packed storage, and where each lies."""
+        assert self.mask is not None
+        held = np.nonzero(self.mask)
+        line, position = held if self.by_rows else held[::-1]
+        before = self.below if self.by_rows else self.above
+        if self.operand.storage == "banded":
+            return held, self.offset + line * self.step + before + position - line
+        triangle = line * (line + 1) // 2
+        start = triangle if before else line * self.member_shape[0] - triangle
+        return held, self.offset + start + position
+
+    def write(self, buffer: Array, dense: Array) -> None:
+        if not self.size:
+            return
+        if self.operand.storage in ("banded", "packed"):
+            held, positions = self._positions()
+            buffer[positions] = dense[held]
+        elif (mask := self.mask) is None:
+            self._strided(buffer)[...] = dense
+        else:
+            np.copyto(self._strided(buffer), dense, where=mask)
+
+    def read(self, buffer: Array) -> Array:
+        """The held elements, with zeros between them."""
+        mask = self.mask
+        if self.size and mask is None:
+            return self._strided(buffer).copy()
+        dense = np.zeros(self.shape, buffer.dtype)
+        if self.operand.storage in ("banded", "packed"):
+            held, positions = self._positions()
+            dense[held] = buffer[positions]
+        elif self.size and mask is not None:
+            np.copyto(dense, self._strided(buffer), where=mask)
+        return dense
+
+    def held_count(self) -> int:
+        if self.operand.storage == "banded":
+            rows, columns = self.member_shape
+            diagonals = np.arange(-min(self.below, rows), min(self.above, columns) + 1)
+            return int((np.minimum(rows, columns - diagonals) + np.minimum(diagonals, 0)).sum())
+        general = self.operand.structure == "general"
+        return self.size if general else (self.size + self.member_shape[0]) // 2
+
+
+def placements(case: Case, contract: Contract = NETLIB) -> dict[str, Placement]:
+    return {each.name: Placement(case, each, contract) for each in case.routine.operands}
+
+
+def work(case: Case) -> tuple[int, int]:
+    """The floating-point operations and the bytes of traffic that a call needs at least."""
+    routine, placed = case.routine, placements(case).values()
+    outputs = sum(each.held_count() for each in placed if each.operand.written)
+    flops = 2 * routine.terms(case.args) * outputs * (4 if case.precision.is_complex else 1)
+    if routine.operands[0].structure == "triangular" and routine.operands[0].storage != "banded":
+        flops //= 2
+    keeps = vars(case.args).get("beta", 1) != 0
+    passes = {"in": 1, "out": 1, "inout": 2, "sum": 1 + keeps}
+    traffic = sum(each.held_count() * each.dtype.itemsize * passes[each.operand.role] for each in placed)
+    return flops, traffic

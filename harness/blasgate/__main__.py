@@ -1,0 +1,3 @@
+from blasgate.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Which cases to run. All choices here are deterministic."""

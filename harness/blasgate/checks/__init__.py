@@ -1,0 +1,1 @@
+"""Judging results and dispatch, and turning failures into findings."""

@@ -1,0 +1,96 @@
+"""The worker's side of a job: makes its cases, and checks them one by one."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from blasgate.cases.effort import EFFORTS
+from blasgate.cases.generate import generate
+from blasgate.cases.variants import covering_set
+from blasgate.checks.failure import Failure
+from blasgate.checks.jobs import Job
+from blasgate.checks.verdict import check_case
+from blasgate.errors import BlasgateError
+from blasgate.libraries.interface import InvalidParameters, Refused
+from blasgate.running.station import Station
+from blasgate_golden.case import Case, Overrides, parse_case
+from blasgate_golden.catalogue import ROUTINES
+from blasgate_golden.dispatch.trace import Parameters
+from blasgate_golden.precisions import PRECISIONS
+from blasgate_golden.storage import placements
+from blasgate_kernels.family import Values
+
+MAX_CASE_ELEMENTS = 1 << 28
+_ORIENTATION = ("layout", "trans", "trans_a", "trans_b")
+
+
+class Opening(NamedTuple):
+    cases: list[str]
+    parameters: Parameters
+
+
+class Progress(NamedTuple):
+    """One case done. Of what it reached, only what is new to this job is sent."""
+
+    failures: list[Failure]
+    kernels: list[tuple[str, str]]  # each with the call's layout and transposes
+    branches: list[tuple[str, str, bool]]
+    compiled: list[str]
+    dispatch_checked: bool
+
+
+@cache
+def _covering_set(station: Station, family: str, wide: bool) -> list[Values]:
+    return covering_set(station.library.tunables[family], station.device.limits, wide=wide)
+
+
+def _overrides(station: Station, job: Job, plain: Case) -> Overrides:
+    library, overrides = station.library, dict[str, Values](job.overrides)
+    if job.variant is not None:
+        for each in library.families_of(job.routine, job.precision):
+            if sets := _covering_set(station, each.family.name, job.variant >= each.sets and "full" in job.effort):
+                overrides[each.family.name] = sets[job.variant % len(sets)]
+    if job.path:
+        path = next(path for path in library.paths if path.name == job.path)
+        overrides = {**path.overrides(station.apply(plain)), **overrides}
+    return overrides
+
+
+def refuse_oversized(case: Case) -> None:
+    for name, each in placements(case).items():
+        if max(each.size, each.extent) > MAX_CASE_ELEMENTS:
+            raise BlasgateError(f"{case.id}: {name} is beyond the limit of 2^28 elements")
+
+
+def _cases(station: Station, job: Job) -> tuple[list[Case], Parameters]:
+    plain = Case(ROUTINES[job.routine], PRECISIONS[job.precision], overrides=job.overrides)
+    try:
+        if job.case:
+            plain = parse_case(job.case)
+            refuse_oversized(plain)
+            return [plain], station.apply(plain)
+        plain = plain.with_overrides(_overrides(station, job, plain))
+        parameters = station.apply(plain)
+    except (InvalidParameters, Refused):
+        return [plain], {}  # checking this one reports it
+    return generate(station.library, plain, parameters, EFFORTS[job.effort]), parameters
+
+
+def run_job(station: Station, job: Job, start: int = 0) -> Iterator[Opening | Progress]:
+    cases, parameters = _cases(station, job)
+    yield Opening([case.id for case in cases], parameters)
+    sent: set[object] = set()
+    names = [name for name in ROUTINES[job.routine].options if name in _ORIENTATION]
+    for case in cases[start:]:
+        failures, kernels, trace = check_case(station, case)
+        orientation = " ".join(getattr(case.args, name) for name in names)
+        reached = {(kernel, orientation) for kernel in kernels} - sent
+        branches = trace.branches - sent if trace else set()
+        compiled = station.tracer.compiled - sent if reached else set()
+        sent.update(reached, branches, compiled)
+        checked = trace is not None or not kernels
+        yield Progress(failures, list(reached), list(branches), list(compiled), checked)
+
+
+def failures_of(station: Station, case: Case) -> list[Failure]:
+    return check_case(station, case).failures

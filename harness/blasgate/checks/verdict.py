@@ -1,0 +1,127 @@
+"""Everything that is checked of one case. This runs in a worker."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from blasgate.checks import poison, simulator
+from blasgate.checks.dispatch import disagreement
+from blasgate.checks.execution import Observation, Stray, observe
+from blasgate.checks.failure import Failure, describe
+from blasgate.libraries.interface import InvalidParameters, Refused
+from blasgate.running.station import Station
+from blasgate_golden.case import Case
+from blasgate_golden.data import Problem, sorts
+from blasgate_golden.dispatch.trace import Trace
+from blasgate_golden.judge import Mismatch, judge
+from blasgate_golden.storage import placements
+
+_WRONG = {
+    "ints": ("wrong-values", "wrong values on small integers, where every sum is exact"),
+    "reals": ("inaccurate", "right on small integers, but beyond the error bound on reals"),
+    "large": ("overflow", "wrong on large values, although the result is within range"),
+    "small": ("underflow", "wrong on small values, although the result is within range"),
+    "nan": ("special-values", "a NaN in the input does not reach the outputs that depend on it alone"),
+    "inf": ("special-values", "an infinity in the input gives a wrong result"),
+}
+
+
+class Outcome(NamedTuple):
+    failures: list[Failure]
+    kernels: tuple[str, ...] = ()
+    trace: Trace | None = None
+
+
+def wrong_result(
+    problem: Problem, mismatch: Mismatch, kernels: tuple[str, ...], cause: tuple[str, str] | None = None
+) -> Failure:
+    scale = 0 if problem.integers else problem.case.args.scale
+    sort = "large" if scale > 0 else "small" if scale < 0 else problem.sort
+    symptom, message = cause or _WRONG.get(sort, _WRONG["reals"])
+    details = describe(mismatch, bool(problem.case.routine.batching))
+    return Failure("wrong-result", symptom, message, problem.case.id, kernels, *details)
+
+
+def _stray_write(problem: Problem, stray: Stray, kernels: tuple[str, ...]) -> Failure:
+    each, positions = problem.placed[stray.operand], stray.positions
+    if positions[-1] >= each.extent:
+        symptom, place = "past-the-end", f"past the end of {stray.operand}"
+    elif positions[0] < each.offset:
+        symptom, place = "before-the-start", f"before the start of {stray.operand}"
+    elif each.operand.written:
+        symptom, place = "between-elements", f"between the elements of {stray.operand}"
+    else:
+        symptom, place = "into-an-input", f"into the input {stray.operand}"
+    where = f"{len(positions)} elements from {positions[0]} to {positions[-1]} of the buffer"
+    where += f"; the operand lies from {each.offset} to {each.extent - 1}"
+    return Failure("stray-write", symptom, f"writes {place}", problem.case.id, kernels, where)
+
+
+def _diagnose(
+    station: Station, problem: Problem, mismatch: Mismatch, kernels: tuple[str, ...]
+) -> Iterator[Failure]:
+    """Names each source of NaN that leaks, and judges the case without them: a leak hides nothing."""
+
+    def rerun(*poisoned: str) -> Mismatch | None:
+        return judge(problem, observe(station, problem, poisoned, valid=True).outputs)
+
+    has_nan = np.isnan(mismatch.got[mismatch.wrong]).any()
+    clean = rerun() if has_nan else mismatch
+    leaks = 0
+    if clean is None:
+        for cause, operands in poison.causes(problem).items():
+            if leak := rerun(cause):
+                leaks += 1
+                message = poison.CAUSES[cause].format(" and ".join(operands))
+                yield wrong_result(problem, leak, kernels, (f"nan-from-{cause}", message))
+    if not leaks:
+        yield wrong_result(problem, clean or mismatch, kernels)
+
+
+def _must_refuse(case: Case, reason: str, seen: Observation, kernels: tuple[str, ...]) -> list[Failure]:
+    if not seen.refused:
+        symptom = "accepts-" + reason.replace(",", "").replace(" ", "-")
+        return [Failure("bad-status", symptom, f"accepts {reason}", case.id, kernels)]
+    if seen.strays:
+        message = f"refuses {reason}, but changes {seen.strays[0].operand}"
+        return [Failure("stray-write", "changes-on-refusal", message, case.id, kernels)]
+    return []
+
+
+def _refuses(case: Case, refused: Refused, kernels: tuple[str, ...] = ()) -> Outcome:
+    symptom = f"refuses-with-{refused.code.replace(' ', '')}"
+    message = f"refuses a valid call with {refused}"
+    return Outcome([Failure("bad-status", symptom, message, case.id, kernels)])
+
+
+def check_case(station: Station, case: Case) -> Outcome:
+    library = station.library
+    try:
+        parameters = station.apply(case)
+    except InvalidParameters as error:
+        return Outcome([Failure("invalid-parameters", "breaks-a-rule", str(error), case.id)])
+    except Refused as refused:
+        return _refuses(case, refused)
+    placed, reason = placements(case, library.contract), case.refusal(library.contract)
+    trace = None if reason else library.expected(case, parameters)
+    failures: dict[str, Failure] = {}
+    for turn, sort in enumerate(sorts(case)):
+        problem = Problem(case, sort, placed, library.contract)
+        seen = observe(station, problem, valid=not reason)
+        kernels = tuple(launch.kernel for launch in seen.launches)
+        if reason:
+            return Outcome(_must_refuse(case, reason, seen, kernels))
+        if seen.refused:
+            return _refuses(case, seen.refused, kernels)
+        found = [_stray_write(problem, stray, kernels) for stray in seen.strays]
+        if station.device.kind == "simulator" and (complaint := simulator.complaint()):
+            found.append(Failure(*complaint, case.id, kernels))
+        if turn == 0 and trace and (differs := disagreement(trace, seen.launches, parameters)):
+            found.append(Failure("dispatch", *differs, case.id, kernels))
+        if mismatch := judge(problem, seen.outputs):
+            found += _diagnose(station, problem, mismatch, kernels)
+        failures = {failure.symptom: failure for failure in found} | failures
+        if "wrong-values" in failures:
+            break
+    return Outcome(list(failures.values()), kernels, trace)

@@ -1,0 +1,43 @@
+"""Flags, which mean the same in every command that has them."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_FLAGS: dict[str, tuple[str, str]] = {
+    "library": ("NAME", "builtin (the default), clblast, or the path of a CLBlast build."),
+    "database": ("DIR", "Your own tuning database for the builtin library."),
+    "device": ("DEVICE", "cpu, gpu, an index or part of a name. Default: one CPU and every GPU."),
+    "routine": ("NAMES", "Such as gemv,gemm. Default: all."),
+    "precision": ("LETTERS", "Of h,s,d,c,z."),
+    "set": ("FAMILY:NAME=VALUE,...", "Override parameters; the others keep their value."),
+    "case": ("ID", "Run just this case."),
+    "tier": ("TIER", "quick, default or full."),
+    "known": ("FILE", "Accepted failures."),
+    "shard": ("I/N", "Run one of N shares of the work."),
+    "jobs": ("N", "Processes that check side by side. Default: one for each core."),
+    "timeout": ("SECONDS", "The limit for one call, its build included. Default: 120."),
+    "baselines": ("DIR", "Where baselines are kept. Default: golden/baselines."),
+    "budget": ("SECONDS", "Start no more work after this long."),
+    "json": ("FILE", "Write a JSON report."),
+    "junit": ("FILE", "Write a JUnit report."),
+    "html": ("FILE", "Write an HTML report."),
+    "markdown": ("FILE", "Write a Markdown summary."),
+}
+SELECTION = "library database device routine precision set case timeout"
+REPORTS = "json junit html markdown"
+
+
+def flags(*groups: str) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for name in reversed(" ".join(groups).split()):
+            metavar, text = _FLAGS[name]
+            spellings = [f"--{name}", *["-n"] * (name == "jobs")]
+            repeats = name in ("set", "case")
+            command = click.option(*spellings, metavar=metavar, help=text, multiple=repeats)(command)
+        return command
+
+    return decorate

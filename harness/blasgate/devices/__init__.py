@@ -1,0 +1,1 @@
+"""Finding OpenCL devices, making them work, and choosing among them."""

@@ -1,0 +1,54 @@
+"""Makes the PoCL wheel work on processors that are newer than its LLVM."""
+
+import ctypes
+import platform
+from functools import cache
+from pathlib import Path
+
+import pyopencl as cl
+
+_WHEEL_BUILD = ("PoCL 3.0-rc2", "Release, RELOC, LLVM 14.0.6")
+# In that one frozen build, where the device struct points at its LLVM CPU name.
+_CPU_NAME_OFFSET = 640
+_TARGETS = {
+    "skylake-avx512": {"avx512f", "avx512cd", "avx512bw", "avx512dq", "avx512vl"},
+    "haswell": {"avx2", "fma", "f16c", "bmi2"},
+    "sandybridge": {"avx"},
+    "x86-64": set[str](),
+}
+
+
+@cache
+def _cpu_facts() -> dict[str, str]:
+    path = Path("/proc/cpuinfo")
+    first = path.read_text().partition("\n\n")[0] if path.exists() else ""
+    pairs = (line.partition(":") for line in first.splitlines())
+    return {key.strip(): value.strip() for key, _, value in pairs}
+
+
+def cpu_model() -> str:
+    facts = _cpu_facts()
+    numbers = (facts.get(key) for key in ("cpu family", "model", "CPU implementer", "CPU part"))
+    return "-".join(filter(None, (platform.machine(), *numbers)))
+
+
+def llvm_target() -> str:
+    flags = set(_cpu_facts().get("flags", "").split())
+    return next(name for name, needs in _TARGETS.items() if needs <= flags)
+
+
+def is_wheel(device: cl.Device) -> bool:
+    return all(part in device.platform.version for part in _WHEEL_BUILD)
+
+
+@cache  # keeps the string alive for as long as PoCL points at it
+def _target_string() -> ctypes.Array[ctypes.c_char]:
+    return ctypes.create_string_buffer(llvm_target().encode())
+
+
+def repair(device: cl.Device) -> None:
+    """Must come before the device's first build. No build option or variable has this effect."""
+    if is_wheel(device) and device.version.endswith("-generic"):
+        address = device.int_ptr + _CPU_NAME_OFFSET
+        if ctypes.c_char_p.from_address(address).value == b"generic":
+            ctypes.c_void_p.from_address(address).value = ctypes.addressof(_target_string())

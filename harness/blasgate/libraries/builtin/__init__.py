@@ -1,0 +1,1 @@
+"""The builtin library, as the harness sees it."""

@@ -1,0 +1,1 @@
+"""CLBlast: any unmodified build through its C API, and its tuning files."""

@@ -1,0 +1,114 @@
+"""The adapter for CLBlast."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+import pyopencl as cl
+
+from blasgate.devices.info import Device
+from blasgate.errors import BlasgateError
+from blasgate.libraries.clblast import c_api
+from blasgate.libraries.clblast.families import PATHS, TUNABLES
+from blasgate.libraries.interface import Call, Connection, Library
+from blasgate.running.tracer import Tracer
+from blasgate_golden.case import Case
+from blasgate_golden.catalogue import ROUTINES
+from blasgate_golden.contract import Contract
+from blasgate_golden.data import Problem
+from blasgate_golden.dispatch import clblast as dispatch
+from blasgate_golden.dispatch.trace import Parameters, Trace
+from blasgate_golden.storage import placements
+from blasgate_kernels.family import Values
+
+if TYPE_CHECKING:
+    from blasgate.gate.store import Store
+
+# Absent from its API, or declared and not implemented.
+_LACKS = ("rot", "rotg", "rotm", "rotmg", "tbsv", "tpsv", "gemmtr", "rscal", "dsdot", "sdsdot")
+
+
+class _Connection(Connection):
+    def __init__(self, library: "CLBlast", tracer: Tracer) -> None:
+        self._library, self._tracer = library, tracer
+        self._c = c_api.load(library.path)
+        self._defaults: dict[tuple[str, str], Values] = {}
+        self._overridden: dict[tuple[str, str], Values] = {}
+
+    def bind(self, call: Call) -> Callable[[], object]:
+        name = c_api.function_name(call.case.routine, call.case.precision.letter)
+        if not hasattr(self._c, name):
+            raise BlasgateError(f"this CLBlast build lacks {name}; 1.5.3 or later is needed")
+        function, arguments = getattr(self._c, name), tuple(c_api.arguments(call))
+        return lambda: c_api.check(function(*arguments))
+
+    def _observe_defaults(self, case: Case) -> None:
+        """The C API cannot read parameters, but a launched program's source holds them."""
+        letter, queue = case.precision.letter, self._tracer.queue
+        self.override(letter, {})
+        smallest = Case(case.routine, case.precision)
+        placed = placements(smallest, self._library.contract)
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+        buffers = {name: cl.Buffer(queue.context, flags, hostbuf=bytes(256)) for name in placed}
+        scalars = Problem(smallest, "ints", placed, self._library.contract).scalars
+        self._tracer.take()
+        self.bind(Call(smallest, scalars, placed, buffers, queue))()
+        programs = [launch.defines for launch in self._tracer.take()]
+        for each in self._library.families_of(case.routine.name, letter):
+            names = each.family.space
+            defines = next((found for found in programs if names.keys() <= found.keys()), None)
+            if defines is None:
+                raise BlasgateError(f"no program of {smallest} shows {each.family.name}'s parameters")
+            self._defaults[each.family.name, letter] = {name: defines[name] for name in names}
+
+    def defaults(self, case: Case) -> Parameters:
+        letter = case.precision.letter
+        names = [each.family.name for each in self._library.families_of(case.routine.name, letter)]
+        if any((name, letter) not in self._defaults for name in names):
+            self._observe_defaults(case)
+        return {name: self._defaults[name, letter] for name in names}
+
+    def override(self, precision: str, parameters: Parameters) -> None:
+        # An override cannot be undone, only overridden again with the values from before.
+        wanted = {(name, precision): values for name, values in parameters.items()}
+        device = self._tracer.queue.device.int_ptr
+        for key in self._overridden.keys() | wanted.keys():
+            c_api.override(self._c, device, *key, wanted.get(key) or self._defaults[key])
+        self._overridden = wanted
+
+
+class CLBlast(Library):
+    name = "clblast"
+    tunables, paths, kernels = TUNABLES, PATHS, dispatch.KERNELS
+    contract = Contract(
+        zero_sizes=False,
+        zero_increments=False,
+        negative_increments=False,
+        first_tie=False,
+        orders_complex=False,
+        real_results_in_complex=True,
+    )
+
+    def __init__(self, path: str = "") -> None:
+        self.path = path
+
+    def has(self, routine: str, precision: str) -> bool:
+        return routine not in _LACKS and precision in ROUTINES[routine].precisions
+
+    def obstacle(self, routine: str, precision: str, device: Device) -> str:
+        if precision == "h" and not device.has_half:
+            return "CLBlast needs cl_khr_fp16 for half precision"
+        return super().obstacle(routine, precision, device)
+
+    def connect(self, tracer: Tracer) -> Connection:
+        return _Connection(self, tracer)
+
+    def expected(self, case: Case, parameters: Parameters) -> Trace:
+        return dispatch.expected(case, parameters)
+
+    def unreachable(self, device: Device) -> Mapping[str, str]:
+        return dispatch.UNREACHABLE
+
+    def store(self) -> "Store":
+        from blasgate.libraries.clblast.store import CLBlastStore
+
+        return CLBlastStore(self)

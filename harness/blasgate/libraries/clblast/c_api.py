@@ -1,0 +1,121 @@
+"""CLBlast's C API. Each signature is derived from the routine's declaration."""
+
+import ctypes
+import ctypes.util
+from collections.abc import Iterator, Mapping
+from ctypes import c_char_p, c_double, c_float, c_int, c_size_t, c_uint16, c_void_p
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from blasgate.errors import BlasgateError
+from blasgate.libraries.interface import Call, Refused
+from blasgate_golden.routine import OPTIONS, Routine
+
+PRECISION_CODES = {"h": 16, "s": 32, "d": 64, "c": 3232, "z": 6464}
+_ENUMS = {
+    **{"row": 101, "col": 102, "n": 111, "t": 112, "c": 113, "upper": 121, "lower": 122},
+    **{"nonunit": 131, "unit": 132, "left": 141, "right": 142},
+    **{"correlation": 151, "convolution": 152},
+}
+_CAMEL_CASE = {
+    name.lower(): name for name in ("axpyBatched", "gemmBatched", "gemmStridedBatched")
+}
+_STATUSES = {
+    -4: "the device is out of memory",
+    -5: "out of resources",
+    -6: "the host is out of memory",
+    -11: "the program does not build",
+    -30: "invalid value",
+    -54: "the work-group is too large",
+    -55: "a work-group dimension is too large",
+    **dict.fromkeys(range(-1011, -1006), "a buffer is too short"),
+    **dict.fromkeys((-1013, -1012), "invalid increment"),
+    **dict.fromkeys(range(-1016, -1013), "invalid leading dimension"),
+    -1017: "invalid dimension",
+    -1024: "not implemented",
+    -2039: "unexpected error",
+    -2040: "unknown error",
+    -2041: "database error",
+    -2042: "the result's buffer is too short",
+    -2044: "no double precision",
+    -2045: "no half precision",
+    -2046: "too much local memory",
+}
+
+
+class _Float2(ctypes.Structure):
+    _fields_ = (("re", c_float), ("im", c_float))
+
+
+class _Double2(ctypes.Structure):
+    _fields_ = (("re", c_double), ("im", c_double))
+
+
+def load(path: str) -> ctypes.CDLL:
+    name = str(Path(path).resolve()) if path else ctypes.util.find_library("clblast")
+    if not name:
+        raise BlasgateError(
+            "CLBlast was not found. Install it (`apt-get install libclblast1`), "
+            "or give the path of a build with --library."
+        )
+    try:
+        library = ctypes.CDLL(name)
+    except OSError as error:
+        raise BlasgateError(f"{path or name} cannot be loaded as a shared library: {error}") from None
+    if not hasattr(library, "CLBlastOverrideParameters"):
+        raise BlasgateError(f"{path} is no CLBlast library: it lacks CLBlastOverrideParameters")
+    return library
+
+
+def check(status: int) -> None:
+    if status:
+        raise Refused(f"status {status}", _STATUSES.get(status, ""))
+
+
+def function_name(routine: Routine, letter: str) -> str:
+    prefix = letter.upper()
+    if routine.ranking:
+        prefix = f"i{prefix}"
+    elif routine.name in ("nrm2", "asum", "sum"):
+        prefix = {"c": "Sc", "z": "Dz"}.get(letter, prefix)
+    return f"CLBlast{prefix}{_CAMEL_CASE.get(routine.name, routine.name)}"
+
+
+def _scalar(value: Any, letter: str) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.ctypes.data_as(c_void_p)  # this keeps the array alive
+    if isinstance(value, complex):
+        return (_Float2 if letter == "c" else _Double2)(value.real, value.imag)
+    if letter == "h":
+        return c_uint16(np.float16(value).view(np.uint16).item())
+    return (c_float if letter in "sc" else c_double)(value)
+
+
+def arguments(call: Call) -> Iterator[Any]:
+    routine, values = call.case.routine, vars(call.case.args)
+    for name in routine.names:
+        if name in call.scalars:
+            yield _scalar(call.scalars[name], call.case.precision.letter)
+        elif each := call.placed.get(name):
+            yield c_void_p(call.buffers[name].int_ptr)
+            listed = routine.batching == "listed"
+            yield (c_size_t * len(each.starts))(*each.starts) if listed else c_size_t(each.offset)
+            if each.operand.storage in ("vector", "matrix", "banded"):
+                yield c_size_t(each.step)
+            if routine.batching == "strided":
+                yield c_size_t(each.stride)
+        else:
+            yield c_int(_ENUMS[values[name]]) if name in OPTIONS else c_size_t(values[name])
+    yield ctypes.byref(c_void_p(call.queue.int_ptr))
+    yield None  # no event
+
+
+def override(
+    library: ctypes.CDLL, device: int, family: str, letter: str, values: Mapping[str, int]
+) -> None:
+    names = (c_char_p * len(values))(*(name.encode() for name in values))
+    numbers = (c_size_t * len(values))(*values.values())
+    code, count = PRECISION_CODES[letter], c_size_t(len(values))
+    check(library.CLBlastOverrideParameters(c_void_p(device), family.encode(), code, count, names, numbers))

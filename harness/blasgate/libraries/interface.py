@@ -1,0 +1,160 @@
+"""What an adapter provides. docs/adding-a-library.md has an example."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pyopencl as cl
+
+from blasgate.devices.info import Device
+from blasgate.errors import BlasgateError
+from blasgate.running.tracer import Tracer
+from blasgate_golden.case import Case, Overrides
+from blasgate_golden.contract import NETLIB, Contract
+from blasgate_golden.dispatch.trace import Parameters, Trace
+from blasgate_golden.storage import Placement
+from blasgate_kernels.elements import ELEMENTS
+from blasgate_kernels.family import Family
+from blasgate_kernels.identity import Limits
+
+if TYPE_CHECKING:
+    from blasgate.gate.store import Store
+
+
+class Refused(Exception):
+    """The library reported an error. `code` is a short, stable name for it."""
+
+    def __init__(self, code: str, detail: str = "") -> None:
+        super().__init__(f"{code}: {detail}" if detail else code)
+        self.code = code
+
+
+class InvalidParameters(BlasgateError):
+    """Overrides that break a family's rules. They never reach the library."""
+
+
+class Call(NamedTuple):
+    case: Case
+    scalars: Mapping[str, Any]  # numbers, or for a listed batch, arrays
+    placed: Mapping[str, Placement]
+    buffers: Mapping[str, cl.Buffer]
+    queue: cl.CommandQueue
+
+
+@dataclass(frozen=True)
+class Tunable:
+    """A kernel family, and what checking and tuning need to know of it."""
+
+    family: Family
+    routines: Collection[str]  # all that its parameters affect
+    # Tile sizes, vector widths and thresholds, around which behaviour changes.
+    edges: Callable[[SimpleNamespace], Iterable[int]] = lambda p: ()
+    # The covering set: how many parameter sets, from which quick-to-build values.
+    sets: int = 2
+    modest: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    implementation: str = ""  # the parameter that picks among kernels, if there is one
+    tiles: Callable[[SimpleNamespace], tuple[int, int]] | None = None  # which may be unequal
+    forces: Overrides = field(default_factory=dict)  # what makes calls reach the family
+    # What to time it on: a name in timing.workload.TRIALS for the family, then for each shape class.
+    trials: Sequence[str] = ()
+
+
+class Path(NamedTuple):
+    """Parameters that force a path which small cases would not take by themselves."""
+
+    name: str
+    family: str  # for the routines of this one
+    overrides: Callable[[Parameters], Overrides]
+
+
+class Connection(ABC):
+    """A library at work on one device. It exists only in a worker."""
+
+    @abstractmethod
+    def bind(self, call: Call) -> Callable[[], object]:
+        """A function that enqueues the call. Either step may raise Refused."""
+
+    def defaults(self, case: Case) -> Parameters:
+        """Without overrides, the parameters of each family that the case's routine uses."""
+        return {}
+
+    def override(self, precision: str, parameters: Parameters) -> None:  # noqa: B027
+        """Puts whole, valid families into effect, and all others back to their defaults."""
+
+    def origin(self, key: str, precision: str) -> str:
+        """Where the defaults of a family come from, if that is known."""
+        return ""
+
+
+class Library(ABC):
+    name: str
+    contract: Contract = NETLIB
+    tunables: Mapping[str, Tunable] = {}
+    paths: Sequence[Path] = ()
+    kernels: Sequence[str] = ()
+
+    @abstractmethod
+    def has(self, routine: str, precision: str) -> bool: ...
+
+    @abstractmethod
+    def connect(self, tracer: Tracer) -> Connection: ...
+
+    def obstacle(self, routine: str, precision: str, device: Device) -> str:
+        """Why a routine that the library has cannot run on this device, or nothing."""
+        needs_double = precision in "dz" or routine in ("dsdot", "sdsdot")
+        return "the device has no double precision" if needs_double and not device.has_double else ""
+
+    def expected(self, case: Case, parameters: Parameters) -> Trace | None:
+        """The launches that a valid call must make. None leaves its dispatch unchecked."""
+        return None
+
+    def unreachable(self, device: Device) -> Mapping[str, str]:
+        """Kernels that no case can reach on this device, each with the reason."""
+        return {}
+
+    def store(self) -> "Store":
+        """How the library's tuning database is read and written."""
+        raise BlasgateError(f"{self.name} has no tuning database")
+
+    def families_of(self, routine: str, precision: str) -> list[Tunable]:
+        return [
+            each
+            for each in self.tunables.values()
+            if routine in each.routines and precision in each.family.precisions
+        ]
+
+    def relevant(self, overrides: Overrides, routine: str, precision: str) -> Overrides:
+        used = {each.family.name for each in self.families_of(routine, precision)}
+        return {key: values for key, values in overrides.items() if key.partition(".")[0] in used}
+
+    @staticmethod
+    def merged(parameters: Parameters, overrides: Overrides) -> Parameters:
+        """An override of a family holds for all its shape classes."""
+        return {
+            key: {**values, **overrides.get(key.partition(".")[0], {}), **overrides.get(key, {})}
+            for key, values in parameters.items()
+        }
+
+    def problems(self, parameters: Parameters, precision: str, limits: Limits | None) -> list[str]:
+        found = (
+            f"{family.name}: {problem}"
+            for key, values in parameters.items()
+            for family in [self.tunables[key.partition(".")[0]].family]
+            for problem in family.problems(values, ELEMENTS[precision], limits)
+        )
+        return list(dict.fromkeys(found))
+
+    def spelled(self, overrides: Overrides) -> Overrides:
+        """With families in their own letter case. Unknown names and absurd values are refused."""
+        keys = {key.lower(): key for each in self.tunables.values() for key in each.family.keys}
+        result: dict[str, dict[str, int]] = {}
+        for given, values in overrides.items():
+            if (key := keys.get(given.lower())) is None:
+                known = ", ".join(keys.values()) or "none"
+                raise BlasgateError(f"{self.name} has no family {given!r}; it has {known}")
+            if problems := self.tunables[key.partition(".")[0]].family.out_of_range(values):
+                raise BlasgateError(f"{key}: {'; '.join(problems)}")
+            result.setdefault(key, {}).update(values)
+        return result

@@ -1,0 +1,111 @@
+"""The terminal: live progress on stderr, the summary on stdout."""
+
+import time
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bar
+from rich.table import Table
+from rich.text import Text
+
+from blasgate.reports import wording
+from blasgate.reports.merge import grouped
+from blasgate.reports.model import Report
+
+_IN_FULL, _CHANGES = 12, 40
+_LOG_SECONDS = 15
+_STYLES = {"slower": "red", "blocked": "red", "faster": "green", "inconclusive": "yellow"}
+
+
+def console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def one_line(text: str) -> str:
+    """Names from files and drivers must not move the cursor, or pass for workflow commands."""
+    printable = "".join(char if char.isprintable() else " " for char in text)
+    return printable.replace("##[", "## [").replace("::", ": :")
+
+
+class Progress:
+    """A bar on a terminal, and a line now and then in a log."""
+
+    def __init__(self, *, shown: bool = True) -> None:
+        self._console, self._shown = console(stderr=True), shown
+        columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        self._bar = Bar(
+            *columns,
+            TextColumn("{task.description}", markup=False),
+            console=self._console,
+            transient=True,
+            auto_refresh=False,  # a drawing thread would disturb timings
+            redirect_stdout=False,
+            disable=not (shown and self._console.is_terminal),
+        )
+        self._task = self._bar.add_task("", total=None)
+        self._drawn = time.monotonic()
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def show(self, done: int, total: int, text: str) -> None:
+        if time.monotonic() - self._drawn < (_LOG_SECONDS if self._bar.disable else 0.1):
+            return
+        self._drawn, text = time.monotonic(), one_line(text)
+        self._bar.update(self._task, completed=done, total=total, description=text[:70], refresh=True)
+        if self._shown and self._bar.disable:
+            self._console.print(f"[{done}/{total}] {text}")
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for header in headers:
+        table.add_column(header, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(one_line(cell), _STYLES.get(cell, "")) for cell in row))
+    out = console()
+    out.width = out.width if out.is_terminal else 400
+    with out.capture() as captured:
+        out.print(table, soft_wrap=False)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def print_report(report: Report) -> None:
+    out = console()
+    for timings in grouped(report.timings, lambda timing: timing.device):
+        out.print(one_line(timings[0].device), style="bold")
+        print_table(
+            ("case", "time", "rate (of ceiling)", "time / baseline", "verdict"),
+            ((t.case, wording.duration(t.seconds), wording.rate(t), wording.ratio(t), t.verdict) for t in timings),
+        )
+        out.print()
+    if report.changes:
+        print_table(
+            ("family", "", "device", "change", "verdict", "timing"),
+            (
+                (c.family, c.precision, c.device, wording.difference(c), c.verdict, c.timing)
+                for c in report.changes[:_CHANGES]
+            ),
+        )
+        rest = len(report.changes) - _CHANGES
+        out.print(f"... and {rest} more rows, which --json and --html list.\n" if rest > 0 else "")
+    alike = grouped(report.findings, lambda f: (f.routine, f.symptom, f.message, f.device, f.line))
+    for number, (finding, *others) in enumerate(alike):
+        also = f" (also in {', '.join(each.precision for each in others)})" if others else ""
+        out.print(one_line(wording.title(finding) + also), style="bold red" if number < _IN_FULL else "")
+        if number < _IN_FULL:
+            for label, text in wording.details(finding):
+                out.print(f"  {label:8}{one_line(text)}")
+            out.print()
+    if len(alike) > _IN_FULL:
+        out.print("The details of all findings are in the reports of --json and --html.\n")
+    for remark in wording.remarks(report):
+        out.print(one_line(remark))
+    out.print(one_line(wording.headline(report)), style="bold red" if report.status else "bold green")

@@ -1,0 +1,1 @@
+"""Running library code: the worker process and what lives in it."""

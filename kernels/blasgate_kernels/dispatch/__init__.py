@@ -1,0 +1,1 @@
+"""Chooses kernels for checked views, and adds their launches to a plan."""

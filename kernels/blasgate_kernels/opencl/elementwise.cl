@@ -1,0 +1,64 @@
+// Level 1 without reductions. The vector forms need increments of 1.
+
+#define EACH_VECTOR(i, n)                                                       \
+  for (int i = (get_group_id(0) * WPT * WGS + get_local_id(0)) * WIDTH,         \
+           stop = min(n, (int)(get_group_id(0) + 1) * WPT * WGS * WIDTH);       \
+       i < stop; i += WGS * WIDTH)
+#define AT(view, i) (WIDTH == 1 ? (i) * view.inc : (i))
+
+#define COPY 0     // z = x
+#define SCALE 1    // z = alpha x, even for alpha = 0
+#define STRETCH 2  // the same for a real alpha, which keeps the two parts apart
+#define ADD 3      // z = alpha x + beta z
+#define PRODUCT 4  // z = alpha x y + beta z
+
+// The second dimension of the grid runs over a batch, or over the lines of a matrix.
+kernel GROUP(WGS, 1) void FORM(combine)(
+    global const stored* x, global const stored* y, global stored* z, global const Item* items,
+    int n, Vector xv, Vector yv, Vector zv, number alpha, number beta, int mode, int listed) {
+  const int member = get_group_id(1);
+  if (listed) alpha = items[member].alpha;
+  x += listed ? items[member].offset[0] : xv.offset + member * xv.stride;
+  z += listed ? items[member].offset[1] : zv.offset + member * zv.stride;
+  y += yv.offset;
+  EACH_VECTOR(i, n) {
+    vec value = 0;
+    if (mode < ADD || !equal(alpha, ZERO)) {
+      value = load_lanes(x + AT(xv, i), 0, n - i);
+      if (mode == PRODUCT) value = times_vec(value, load_lanes(y + AT(yv, i), 0, n - i));
+      if (mode == STRETCH) value *= real_part(alpha);
+      else if (mode != COPY) value = scale_vec(value, alpha);
+    }
+    if (!equal(beta, ZERO)) {
+      const vec old = load_lanes(z + AT(zv, i), 0, n - i);
+      value += equal(beta, ONE) ? old : scale_vec(old, beta);
+    }
+    store_lanes(z + AT(zv, i), value, 0, n - i);
+  }
+}
+
+#define SWAP 0
+#define GIVENS 1    // by cosine and sine
+#define MODIFIED 2  // by the five values of rotmg
+
+kernel GROUP(WGS, 1) void FORM(rotate)(
+    global stored* x, global stored* y, global const stored* param,
+    int n, Vector xv, Vector yv, int param_offset, real cosine, real sine, int mode) {
+  real xx = cosine, xy = sine, yx = -sine, yy = cosine;
+  if (mode == MODIFIED) {
+    param += param_offset;
+    const real flag = real_part(load(param));
+    if (flag == -2) return;
+    xx = flag == 0 ? 1 : real_part(load(param + 1));
+    yx = flag > 0 ? -1 : real_part(load(param + 2));
+    xy = flag > 0 ? 1 : real_part(load(param + 3));
+    yy = flag == 0 ? 1 : real_part(load(param + 4));
+  }
+  x += xv.offset;
+  y += yv.offset;
+  EACH_VECTOR(i, n) {
+    const vec u = load_lanes(x + AT(xv, i), 0, n - i), v = load_lanes(y + AT(yv, i), 0, n - i);
+    store_lanes(x + AT(xv, i), mode == SWAP ? v : xx * u + xy * v, 0, n - i);
+    store_lanes(y + AT(yv, i), mode == SWAP ? u : yx * u + yy * v, 0, n - i);
+  }
+}

@@ -1,0 +1,43 @@
+// The first step of the indirect path: both factors become zero-padded panels, [k][part][row] for
+// MT rows of A or NT rows of B, whatever their order, structure and precision were.
+
+#define PANELS_OF_A(p) ((p.c.lines + MT - 1) / MT)
+#define PANELS_OF_B(p) ((p.c.length + NT - 1) / NT)
+
+// Where a panel starts, counted in its elements. B's panels come first, since they need alignment.
+INLINE long panel_start(Product p, int member, int members, bool of_a, int panel) {
+  const long depth = round_up(p.k, KP) * PARTS;
+  const long all_of_b = depth * NT * PANELS_OF_B(p) * (p.b.stride || p.listed ? members : 1);
+  if (of_a) return all_of_b + depth * MT * ((p.a.stride || p.listed ? member : 0) * PANELS_OF_A(p) + panel);
+  return depth * NT * ((p.b.stride || p.listed ? member : 0) * PANELS_OF_B(p) + panel);
+}
+
+INLINE void pack_slab(local real* tile, Matrix m, global const stored* data, int panel,
+                      const int rows, global packed* target) {
+  const int thread = get_local_id(0), threads = PACK_WGS, front = get_group_id(0) * KP;
+  const int pitch = rows + (PACK_WGS > 1);
+  stage(tile, pitch, m, data, panel * rows, front, rows, KP, thread, threads);
+  BARRIER;
+  target += (long)front * PARTS * rows;
+#if TENSOR
+  write_fragments(tile, pitch, rows, target);
+#else
+  const int lines = KP * PARTS;
+  EACH(line, lines, row, rows, target[line * rows + row] = tile[line * pitch + row])
+#endif
+}
+
+kernel GROUP(PACK_WGS, 1) void gemm_pack(
+    global const stored* a, global const stored* b, global packed* panels, SCALARS,
+    int panels_offset) {
+  local real tile[KP * PARTS * ((MT > NT ? MT : NT) + 1)];
+  const int member = get_group_id(2);
+  const Member m = batch_member(items, p, alpha, beta, member);
+  const bool of_a = get_group_id(1) < PANELS_OF_A(p);
+  const int panel = get_group_id(1) - (of_a ? 0 : PANELS_OF_A(p));
+  // A factor that the whole batch shares is packed once.
+  if (member > 0 && !p.listed && (of_a ? p.a.stride : p.b.stride) == 0) return;
+  panels += panels_offset + panel_start(p, member, get_num_groups(2), of_a, panel);
+  if (of_a) pack_slab(tile, m.a, a, panel, MT, panels);
+  else pack_slab(tile, m.b, b, panel, NT, panels);
+}
