@@ -107,10 +107,6 @@ class Problem:
             return np.zeros(each.shape, each.dtype)
         key = f"{self.case.args.seed} {each.operand.name}"
         dense = _draw(each.shape, each.dtype, self._amplitude(), key)
-        if each.operand.storage == "vector" and each.step == 0:
-            dense[...] = dense[..., :1]
-        if each.batch is not None and each.stride == 0:
-            dense[...] = dense[:1]
         if self.case.routine.name in ("max", "min") and not self.contract.orders_complex:
             dense[...] = dense.real
         return dense
@@ -118,12 +114,17 @@ class Problem:
     def _plant(self, value: float) -> None:
         """Into the first operand: there, no zero that a structure implies is multiplied by it."""
         each = next(iter(self.placed.values()))
-        held = np.arange(each.size) if each.mask is None else np.flatnonzero(each.mask)
+        size = math.prod(each.member_shape) if each.stride == 0 and each.size else each.size
+        held = np.arange(size) if each.mask is None else np.flatnonzero(each.mask)
         if held.size:
             self.dense[each.operand.name].flat[held[self.case.args.seed * 7919 % held.size]] = value
 
     def _structured(self, each: Placement, dense: Array) -> Array:
         mask, structure = each.mask, each.operand.structure
+        if each.operand.storage == "vector" and each.step == 0:
+            dense[...] = dense[..., :1]
+        if each.batch is not None and each.stride == 0:
+            dense[...] = dense[:1]
         if mask is None:
             return dense
         if structure == "triangular" and (self.case.routine.solves or self.sort == "steady"):

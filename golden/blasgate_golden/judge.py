@@ -87,8 +87,11 @@ def _allowance(problem: Problem, name: str, expected: Array, magnitude: Array) -
     if routine.sums_in_double:
         summed = np.finfo(np.float64)
     size, root = np.abs(expected).astype(np.float64), math.sqrt(problem.terms)
-    # The second term is for sums of one sign, whose error grows with their length.
-    allowance: Array = float(summed.eps) * TEST_RATIO * magnitude + float(summed.eps) * root * size
+    # A sum of one sign errs more the longer it is: as a random walk, or if increments of 0 make
+    # all its terms the same, by the same rounding each time.
+    steps = [each.step for each in problem.placed.values() if each.operand.storage == "vector"]
+    growth = problem.terms if steps and not any(steps) else root
+    allowance: Array = float(summed.eps) * TEST_RATIO * magnitude + float(summed.eps) * growth * size
     allowance += float(result.eps) * size + float(result.smallest_normal)
     allowance += float(summed.smallest_normal) * problem.terms  # devices may flush to zero
     if problem.integers and routine.exact:
@@ -98,10 +101,11 @@ def _allowance(problem: Problem, name: str, expected: Array, magnitude: Array) -
 
 
 def _differs(expected: Array, got: Array, allowance: Array) -> Array:
-    finite = np.isfinite(expected)
     wrong: Array = ~(np.abs(got - expected) <= allowance) | ~np.isfinite(got)
-    if finite.all():
+    if not wrong.any():
         return wrong
+    finite = np.isfinite(expected)
+    wrong &= got != expected.astype(got.dtype)  # a result beyond the precision's range is infinite
     # Which of its parts turn to NaN depends on how a complex product is written.
     if got.dtype.kind == "c":
         special = np.isfinite(got)
@@ -146,9 +150,11 @@ def judge(problem: Problem, outputs: Mapping[str, Array]) -> Mismatch | None:
                 continue
             if problem.case.routine.ranking:
                 wrong &= not _equally_good(problem, expected[0], got[0])
-            elif not problem.idle and problem.solution is None:
+            elif problem.idle or problem.solution is not None:
+                wrong &= _differs(expected, got, np.zeros(()))
+            else:
                 magnitudes = magnitudes or _magnitudes(problem)
-                wrong = _differs(expected, got, _allowance(problem, name, expected, magnitudes[name]))
+                wrong &= _differs(expected, got, _allowance(problem, name, expected, magnitudes[name]))
             if wrong.any():
                 return Mismatch(name, wrong, expected, got)
     return None

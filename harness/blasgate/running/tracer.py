@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 
 import pyopencl as cl
 
-_TABLE_ENTRIES, _ENQUEUE_SLOT = 149, 59
+_TABLE_ENTRIES, _KERNEL_INFO_SLOT, _ENQUEUE_SLOT = 149, 39, 59
+_KERNEL_INFO = ctypes.PYFUNCTYPE(c_int32, c_void_p, c_uint32, c_size_t, c_void_p, c_void_p)
+_FUNCTION_NAME, _PROGRAM = cl.kernel_info.FUNCTION_NAME, cl.kernel_info.PROGRAM
 _SIZES = POINTER(c_size_t)
 _ENQUEUE = ctypes.CFUNCTYPE(
     c_int32, c_void_p, c_void_p, c_uint32, c_void_p, _SIZES, _SIZES, c_uint32, c_void_p, c_void_p
@@ -46,17 +48,20 @@ class Tracer:
         table_type = c_void_p * _TABLE_ENTRIES
         self._table = table_type.from_buffer_copy(table_type.from_address(first_word.value or 0))
         self._driver = _ENQUEUE(self._table[_ENQUEUE_SLOT])
+        # Called directly, since wrapping a kernel in pyopencl costs more than launching it.
+        self._kernel_info = _KERNEL_INFO(self._table[_KERNEL_INFO_SLOT])
+        self._name, self._program = ctypes.create_string_buffer(1024), (c_void_p * 1)()
         self._hook = _ENQUEUE(self._enqueue)
         self._table[_ENQUEUE_SLOT] = ctypes.cast(self._hook, c_void_p)
         first_word.value = ctypes.addressof(self._table)
 
-    def _defines(self, program: cl.Program) -> Mapping[str, int]:
-        # Holding on to the program keeps its address from being reused.
-        if program.int_ptr not in self._programs:
+    def _defines(self, address: int) -> Mapping[str, int]:
+        if address not in self._programs:
+            program = cl.Program.from_int_ptr(address)  # held, so that its address is not reused
             found = _DEFINE.findall(program.get_info(cl.program_info.SOURCE))
-            self._programs[program.int_ptr] = program, {n: int(v) for n, v in reversed(found)}
+            self._programs[address] = program, {name: int(value) for name, value in found[::-1]}
             self.compiled.update(program.get_info(cl.program_info.KERNEL_NAMES).split(";"))
-        return self._programs[program.int_ptr][1]
+        return self._programs[address][1]
 
     def _enqueue(self, *arguments: Any) -> int:
         _, handle, rank, _, global_size, local_size, _, _, their_event = arguments
@@ -68,11 +73,11 @@ class Tracer:
             if self.keep_events and target:
                 made = c_void_p.from_address(target).value or 0
                 event = cl.Event.from_int_ptr(made, retain=bool(their_event))
-            kernel = cl.Kernel.from_int_ptr(handle)
+            self._kernel_info(handle, _FUNCTION_NAME, len(self._name), self._name, None)
+            self._kernel_info(handle, _PROGRAM, ctypes.sizeof(c_void_p), self._program, None)
             sizes = tuple(global_size[:rank]), tuple(local_size[:rank]) if local_size else ()
-            self.launches.append(
-                Launch(kernel.function_name, *sizes, self._defines(kernel.program), event)
-            )
+            defines = self._defines(self._program[0])
+            self.launches.append(Launch(self._name.value.decode(), *sizes, defines, event))
         return status
 
     def take(self) -> list[Launch]:

@@ -63,6 +63,7 @@ class Worker:
     def _environment(self) -> dict[str, str]:
         defaults = {
             "POCL_CACHE_DIR": str(self._cache / "pocl"),
+            "PYOPENCL_NO_CACHE": "1",  # drivers cache kernels; its own cache needs a writable home
             "CUDA_CACHE_PATH": str(self._cache / "nvidia"),
             "CUDA_CACHE_MAXSIZE": str(2 << 30),
             "OCLGRIND_DATA_RACES": "1",
