@@ -12,15 +12,15 @@ from blasgate_kernels.errors import BlasError
 from blasgate_kernels.family import Values
 from blasgate_kernels.operands import Operand
 from blasgate_kernels.parameters import Parameters
-from blasgate_kernels.plan import Launch, Plan
-from blasgate_kernels.programs import Kernel, Kernels
+from blasgate_kernels.plan import Plan
+from blasgate_kernels.programs import Kernels, Launch
 from blasgate_kernels.routine import PLANNERS
 
 MAX_PLANS = 256
 
 
 class _Ready(NamedTuple):
-    launches: list[tuple[Kernel, Launch]]
+    launches: list[tuple[cl.Kernel, Launch]]
     workspace: int
     table: cl.Buffer | None
 
@@ -84,7 +84,7 @@ class Executor:
         needs_double = any(launch.program.element.real_size == 8 for launch in plan.launches)
         if needs_double and not self._queue.device.double_fp_config:
             raise BlasError(f"{routine}: the device has no double precision")
-        launches = [(self._kernels.get(each.program, each.kernel), each) for each in plan.launches]
+        launches = [(self._kernels.get(each), each) for each in plan.launches]
         flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
         table = cl.Buffer(self._queue.context, flags, hostbuf=plan.table) if plan.table else None
         return _Ready(launches, plan.workspace, table)
@@ -128,17 +128,8 @@ class Executor:
             buffers += (None, table, workspace)
             queue, event = self._queue, None
             for kernel, (_, _, global_size, local_size, slots, values) in launches:
-                handle = kernel.handle
-                set_arg = handle.set_arg
-                for index, slot in enumerate(slots):
-                    set_arg(index, buffers[slot])
-                if kernel.values is not values:
-                    for index, value in enumerate(values, len(slots)):
-                        set_arg(index, value)
-                    kernel.values = values
-                event = cl.enqueue_nd_range_kernel(
-                    queue, handle, global_size, local_size, None, wait_for
-                )
+                bound = map(buffers.__getitem__, slots)
+                event = kernel(queue, global_size, local_size, *bound, *values, wait_for=wait_for)
                 wait_for = None
         event = event or cl.enqueue_marker(queue, wait_for)
         for array in arrays:

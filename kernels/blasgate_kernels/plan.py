@@ -11,21 +11,12 @@ from blasgate_kernels.arguments import MAX_INDEX
 from blasgate_kernels.elements import Element
 from blasgate_kernels.errors import BlasError
 from blasgate_kernels.parameters import Parameters
-from blasgate_kernels.programs import Program
+from blasgate_kernels.programs import Launch, Program
 
 # Buffer slots beyond the operands', counted from the end.
 WORKSPACE, TABLE, NOTHING = -1, -2, -3
 _ALIGNMENT = 256
 _INT = struct.Struct("i")
-
-
-class Launch(NamedTuple):
-    program: Program
-    kernel: str
-    global_size: tuple[int, ...]
-    local_size: tuple[int, ...]
-    slots: tuple[int, ...]
-    values: tuple[bytes, ...]
 
 
 class Variant(NamedTuple):

@@ -1,10 +1,10 @@
 """Builds programs from the OpenCL C files, once each, and keeps their kernels."""
 
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pyopencl as cl
 
 from blasgate_kernels.elements import Element
@@ -38,28 +38,31 @@ def _read(name: str) -> str:
     return (SOURCES / f"{name}.cl").read_text(encoding="utf-8")
 
 
-class Kernel:
-    """An OpenCL kernel, and the launch whose values its arguments hold at present."""
-
-    __slots__ = ("handle", "values")
-
-    def __init__(self, handle: cl.Kernel) -> None:
-        self.handle = handle
-        self.values: Sequence[bytes] = ()
+class Launch(NamedTuple):
+    program: Program
+    kernel: str
+    global_size: tuple[int, ...]
+    local_size: tuple[int, ...]
+    slots: tuple[int, ...]  # the buffers, which are the first arguments
+    values: tuple[bytes, ...]
 
 
 class Kernels:
     def __init__(self, queue: cl.CommandQueue) -> None:
         self._queue = queue
         self._programs: dict[Program, cl.Program] = {}
-        self._kernels: dict[tuple[Program, str], Kernel] = {}
+        self._kernels: dict[tuple[Program, str], cl.Kernel] = {}
 
-    def get(self, program: Program, name: str) -> Kernel:
-        if kernel := self._kernels.get((program, name)):
+    def get(self, launch: Launch) -> cl.Kernel:
+        program, name = key = launch[:2]
+        if kernel := self._kernels.get(key):
             return kernel
         if program not in self._programs:
             unbuilt = cl.Program(self._queue.context, program.source())
             # Drivers cache builds themselves, and a program built from source can show it.
             self._programs[program] = unbuilt.build(["-w"], [self._queue.device], cache_dir=False)
-        kernel = self._kernels[program, name] = Kernel(cl.Kernel(self._programs[program], name))
+        kernel = self._kernels[key] = cl.Kernel(self._programs[program], name)
+        # Without declared types, pyopencl takes a hundred times longer over each value.
+        raw = [np.dtype(f"V{len(value)}") for value in launch.values]
+        kernel.set_scalar_arg_dtypes([None] * len(launch.slots) + raw)
         return kernel

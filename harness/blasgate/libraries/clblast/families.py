@@ -25,6 +25,10 @@ _DIRECT_MODEST = {
 }
 
 
+def _padded_square(side: int, pad: int) -> int:
+    return side * (side + pad)
+
+
 def _divide(p: SimpleNamespace, whole: str, *parts: str) -> dict[str, bool]:
     """Each part is a product of parameters, such as MDIMC*VWM."""
     rules = {}
@@ -193,7 +197,7 @@ TUNABLES = {
             {"PADTRA_PAD": _FLAG, "PADTRA_TILE": powers(8, 64), "PADTRA_WPT": powers(1, 16)},
             (*_LEVEL_3, "omatcopy"),
             work_group=lambda p: p.PADTRA_TILE**2,
-            local=lambda p: (side := p.PADTRA_WPT * p.PADTRA_TILE) * (side + p.PADTRA_PAD),
+            local=lambda p: _padded_square(p.PADTRA_WPT * p.PADTRA_TILE, p.PADTRA_PAD),
             edges=lambda p: (p.PADTRA_WPT * p.PADTRA_TILE,),
             modest={"PADTRA_TILE": (8, 16), "PADTRA_WPT": (1, 2)},
             forces=_INDIRECT,
@@ -227,7 +231,7 @@ TUNABLES = {
             ["trsm"],
             rules=lambda p, element: {"INTERNAL_BLOCK_SIZE=16": p.INTERNAL_BLOCK_SIZE == 16},
             work_group=lambda p: 16,
-            local=lambda p: 16 * (16 + p.LOCALPAD),
+            local=lambda p: _padded_square(16, p.LOCALPAD),
             edges=lambda p: (16,),
             trials=["trsm"],
         ),
@@ -241,7 +245,7 @@ TUNABLES = {
         _tunable(
             *("TrsvRoutine", {"TRSV_BLOCK_SIZE": (8, 16, 24, 32)}, ["trsv"]),
             work_group=lambda p: p.TRSV_BLOCK_SIZE,
-            local=lambda p: p.TRSV_BLOCK_SIZE * (p.TRSV_BLOCK_SIZE + 1),
+            local=lambda p: _padded_square(p.TRSV_BLOCK_SIZE, 1),
             edges=lambda p: (p.TRSV_BLOCK_SIZE,),
             sets=3,
             trials=["trsv"],
