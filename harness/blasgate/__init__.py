@@ -40,3 +40,10 @@ def check(*, show: bool = False, **flags: Any) -> "Report":
     from blasgate.suite.front import run_checks
 
     return _run(run_checks, show, flags)
+
+
+def bench(*, show: bool = False, **flags: Any) -> "Report":
+    """Times calls against a baseline, another library or other parameters."""
+    from blasgate.timing.bench import run_bench
+
+    return _run(run_bench, show, flags)

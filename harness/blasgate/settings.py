@@ -1,9 +1,10 @@
 """What a run is asked to do: flags over `[tool.blasgate]` of pyproject.toml over defaults."""
 
 import re
+from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
@@ -13,6 +14,7 @@ from blasgate_golden.case import Case, CaseError, parse_case, parse_overrides
 from blasgate_golden.catalogue import ALIASES, ROUTINES
 from blasgate_golden.precisions import PRECISIONS
 
+T = TypeVar("T")
 TIERS = ("quick", "default", "full")
 _Seconds = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
 _PATHS = ("known", "baselines", "database", "json", "junit", "html", "markdown")
@@ -33,6 +35,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     timeout: _Seconds = 120.0
     baselines: str = "golden/baselines"
     require_baseline: bool = False
+    save: bool = False
+    against: str = ""
+    against_set: tuple[str, ...] = ()
+    shape: tuple[str, ...] = ()
     budget: _Seconds | None = None
     json: str = ""
     junit: str = ""
@@ -58,17 +64,11 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def overrides(self) -> dict[str, dict[str, int]]:
-        try:
-            return parse_overrides(list(self.set))
-        except CaseError as error:
-            raise BlasgateError(f"--set {error}") from None
+        return parsed("--set", parse_overrides, list(self.set))
 
     @property
     def cases(self) -> list[Case]:
-        try:
-            return [parse_case(text) for text in self.case]
-        except CaseError as error:
-            raise BlasgateError(f"--case: {error}") from None
+        return [parsed("--case", parse_case, text) for text in self.case]
 
     @property
     def share(self) -> tuple[int, int]:
@@ -77,6 +77,18 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if not given or not 1 <= int(given[1]) <= int(given[2]):
             raise BlasgateError(f"--shard must be I/N with I from 1 to N, not {self.shard!r}")
         return int(given[1]) - 1, int(given[2])
+
+    @property
+    def shards(self) -> list[str]:
+        """For the report: this shard, if the run is one."""
+        return [f"{self.share[0] + 1}/{self.share[1]}"] if self.shard else []
+
+
+def parsed(flag: str, parse: Callable[..., T], *text: Any) -> T:
+    try:
+        return parse(*text)
+    except CaseError as error:
+        raise BlasgateError(f"{flag}: {error}") from None
 
 
 def _listed(text: str) -> list[str]:
@@ -97,7 +109,7 @@ def _converted(source: str, values: dict[str, Any]) -> dict[str, Any]:
         name = key.lower().replace("-", "_")
         if name in ("routine", "precision", "device") and isinstance(value, list | tuple | int):
             value = str(value) if isinstance(value, int) else ",".join(map(str, value))
-        elif name in ("set", "case") and isinstance(value, str):
+        elif name in ("set", "case", "against_set", "shape") and isinstance(value, str):
             value = [value]
         elif name == "tier" and str(value).strip().lower() not in TIERS:
             raise BlasgateError(f"{source}: tier must be quick, default or full, not {value!r}")

@@ -35,7 +35,7 @@ def _product(
         t.launch("gemm_direct", "GemmDirect")
         return
     skinny = min(lines, length) <= _SKINNY_SIDE
-    cores = {"the device has tensor cores for this precision": bool(t["Device"].TENSOR)}
+    cores = {"the device has tensor cores for this precision": bool(t.parameters["Device"]["TENSOR"])}
     if t.takes("gemm_tensor", cores | {"m and n are above 64": not skinny}):
         t.launch("gemm_pack", "GemmTensor")
         t.launch("gemm_tensor", "GemmTensor")

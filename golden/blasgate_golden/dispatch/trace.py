@@ -20,17 +20,21 @@ class Decision(NamedTuple):
 
 class Trace:
     def __init__(self, parameters: Parameters) -> None:
-        self._parameters = parameters
+        self.parameters = parameters
         self.launches: list[Expected] = []
         self.decisions: list[Decision] = []
+        self.consulted: set[str] = set()  # the families that decide or build anything in this call
         # Where releases of a library differ, what another release launches.
         self.alternative: Trace | None = None
 
     def __getitem__(self, family: str) -> SimpleNamespace:
-        return SimpleNamespace(**self._parameters[family])
+        self.consulted.add(family)
+        return SimpleNamespace(**self.parameters[family])
 
     def launch(self, kernel: str, family: str = "") -> None:
         self.launches.append(Expected(kernel, family))
+        if family:
+            self.consulted.add(family)
 
     def takes(self, variant: str, conditions: Mapping[str, bool]) -> bool:
         self.decisions.append(Decision(variant, conditions))

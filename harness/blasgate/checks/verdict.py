@@ -89,10 +89,10 @@ def _must_refuse(case: Case, reason: str, seen: Observation, kernels: tuple[str,
     return []
 
 
-def _refuses(case: Case, refused: Refused, kernels: tuple[str, ...] = ()) -> Outcome:
+def refusal_of_valid(case: Case, refused: Refused, kernels: tuple[str, ...] = ()) -> Failure:
     symptom = f"refuses-with-{refused.code.replace(' ', '')}"
     message = f"refuses a valid call with {refused}"
-    return Outcome([Failure("bad-status", symptom, message, case.id, kernels)])
+    return Failure("bad-status", symptom, message, case.id, kernels)
 
 
 def check_case(station: Station, case: Case) -> Outcome:
@@ -102,7 +102,7 @@ def check_case(station: Station, case: Case) -> Outcome:
     except InvalidParameters as error:
         return Outcome([Failure("invalid-parameters", "breaks-a-rule", str(error), case.id)])
     except Refused as refused:
-        return _refuses(case, refused)
+        return Outcome([refusal_of_valid(case, refused)])
     placed, reason = placements(case, library.contract), case.refusal(library.contract)
     trace = None if reason else library.expected(case, parameters)
     failures: dict[str, Failure] = {}
@@ -113,7 +113,7 @@ def check_case(station: Station, case: Case) -> Outcome:
         if reason:
             return Outcome(_must_refuse(case, reason, seen, kernels))
         if seen.refused:
-            return _refuses(case, seen.refused, kernels)
+            return Outcome([refusal_of_valid(case, seen.refused, kernels)])
         found = [_stray_write(problem, stray, kernels) for stray in seen.strays]
         if station.device.kind == "simulator" and (complaint := simulator.complaint()):
             found.append(Failure(*complaint, case.id, kernels))

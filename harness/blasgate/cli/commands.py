@@ -37,3 +37,10 @@ def devices() -> int:
 def check(**given: Any) -> int:
     """Check results and dispatch."""
     return api.check(show=True, **given).status
+
+
+@blasgate.command()
+@flags(SELECTION, "shape save baselines require-baseline against against-set shard", REPORTS)
+def bench(**given: Any) -> int:
+    """Time calls against a baseline, another library or other parameters."""
+    return api.bench(show=True, **given).status

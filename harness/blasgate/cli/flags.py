@@ -21,6 +21,11 @@ _FLAGS: dict[str, tuple[str, str]] = {
     "jobs": ("N", "Processes that check side by side. Default: one for each core."),
     "timeout": ("SECONDS", "The limit for one call, its build included. Default: 120."),
     "baselines": ("DIR", "Where baselines are kept. Default: golden/baselines."),
+    "save": ("", "Store the times as the baseline."),
+    "require-baseline": ("", "Fail if a case has no baseline."),
+    "against": ("LIBRARY", "Compare with this library, run side by side, and not with a baseline."),
+    "against-set": ("FAMILY:NAME=VALUE,...", "Compare with these parameters, run side by side."),
+    "shape": ("ID", "A case of your own to time."),
     "budget": ("SECONDS", "Start no more work after this long."),
     "json": ("FILE", "Write a JSON report."),
     "junit": ("FILE", "Write a JUnit report."),
@@ -36,8 +41,10 @@ def flags(*groups: str) -> Callable[[F], F]:
         for name in reversed(" ".join(groups).split()):
             metavar, text = _FLAGS[name]
             spellings = [f"--{name}", *["-n"] * (name == "jobs")]
-            repeats = name in ("set", "case")
-            command = click.option(*spellings, metavar=metavar, help=text, multiple=repeats)(command)
+            repeats = name in ("set", "case", "against-set", "shape")
+            kind: dict[str, Any] = {"metavar": metavar, "multiple": repeats}
+            kind = kind if metavar else {"is_flag": True, "default": None}
+            command = click.option(*spellings, help=text, **kind)(command)
         return command
 
     return decorate

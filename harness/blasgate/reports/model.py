@@ -62,7 +62,7 @@ class Entry(msgspec.Struct, frozen=True):
 class Timing(msgspec.Struct):
     case: str
     device: str
-    verdict: str  # faster, same, slower, inconclusive or no baseline
+    verdict: str  # faster, same, slower, inconclusive, no baseline, or saved
     ratio: float | None = None
     interval: tuple[float, float] | None = None
     seconds: float | None = None
@@ -116,4 +116,7 @@ class Report(msgspec.Struct):
     @property
     def verdict(self) -> str:
         count = len(self.findings)
-        return {0: "passed", 1: f"{count} finding{'s' * (count != 1)}"}.get(self.status, "incomplete")
+        if self.status:
+            return f"{count} finding{'s' * (count != 1)}" if count else "incomplete"
+        unjudged = any(each.verdict in ("inconclusive", "no baseline") for each in self.timings)
+        return "nothing found in what was judged" if unjudged or self.skipped else "passed"

@@ -10,7 +10,7 @@ from blasgate.reports.model import Change, Finding, Report, Skipped, Timing
 from blasgate.settings import Settings
 from blasgate_golden.case import parse_case
 
-_NAMED = 6
+_NAMED = 3
 
 
 def replay_command(command: str, settings: Settings, device: int, case: str, *more: str) -> str:
@@ -51,7 +51,7 @@ def skipped_line(skipped: Skipped, named: int = _NAMED) -> str:
     rest = len(skipped.what) - named
     names = ", ".join(skipped.what[:named]) + (f" and {rest} more" if rest > 0 else "")
     place = f" on {skipped.device}" if skipped.device else ""
-    return f"Not run{place}, because {skipped.reason}: {names}"
+    return f"Not judged{place}, because {skipped.reason}: {names}"
 
 
 def ratio(timing: Timing) -> str:

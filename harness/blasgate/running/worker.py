@@ -29,6 +29,10 @@ class WorkerDied(Exception):
         self.kind = kind  # crash or hang
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def kernel_cache() -> Path:
     """Keyed by the CPU target, which a repaired PoCL leaves out of its own key."""
     return cache_folder() / "kernels" / pocl.llvm_target()
@@ -79,6 +83,8 @@ class Worker:
         if self._threads:
             names = ("OPENBLAS_NUM_THREADS", "POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT")
             defaults |= dict.fromkeys(names, str(self._threads))
+        elif cores() == os.cpu_count():  # PoCL would pin to cores that are not ours
+            defaults["POCL_AFFINITY"] = "1"
         paths = os.pathsep.join(os.path.abspath(path) for path in sys.path)  # noqa: PTH100
         return defaults | os.environ | {"PYTHONPATH": paths}
 

@@ -11,8 +11,9 @@ import pytest
 from blasgate.errors import BlasgateError
 from blasgate.reports.console import Progress
 from blasgate.reports.model import Report
+from blasgate.running.worker import cores
 from blasgate.settings import Settings
-from blasgate.suite.session import Controller, cores
+from blasgate.suite.session import Controller
 
 _FOLDER = Path(__file__).parent
 # Starting a process pays only for this many jobs or more.

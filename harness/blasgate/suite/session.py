@@ -20,7 +20,7 @@ from blasgate.reports.model import Report, Skipped
 from blasgate.reports.output import check_targets, write_reports
 from blasgate.running import station
 from blasgate.running.lifetime import exit_with
-from blasgate.running.worker import Worker
+from blasgate.running.worker import Worker, cores
 from blasgate.settings import Settings, load_settings
 from blasgate.suite.plugin import FLAGS, NAME
 
@@ -39,10 +39,6 @@ class _Answer(msgspec.Struct):
     job: int
     result: JobResult | None = None
     error: str = ""
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Executor:
@@ -119,7 +115,7 @@ class Controller(Executor):
         self.report = Report(
             *("check", settings.library),
             devices=[device.label for device in devices],
-            shards=[f"{settings.share[0] + 1}/{settings.share[1]}"] if settings.shard else [],
+            shards=settings.shards,
             exhaustive=not filtered and settings.tier != "quick",
             skipped=skipped,
         )

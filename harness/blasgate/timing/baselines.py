@@ -1,0 +1,87 @@
+"""Stored timings: a JSON file for each library and device, with a line for each case."""
+
+import math
+import re
+import zlib
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from filelock import FileLock
+
+from blasgate.devices.info import Device
+from blasgate.errors import BlasgateError
+from blasgate.files import cache_folder, read_json, write_atomically
+from blasgate.timing.statistics import within_process
+from blasgate.timing.stopwatch import Profile
+
+VERSION = 1
+_Times = Annotated[list[Annotated[float, msgspec.Meta(gt=0, lt=1e12)]], msgspec.Meta(min_length=1)]
+
+
+class Run(msgspec.Struct):
+    """One process's samples in microseconds, each with that of the yardstick taken beside it."""
+
+    own: _Times
+    yardstick: _Times
+
+    def __post_init__(self) -> None:
+        if len(self.own) != len(self.yardstick):
+            raise ValueError("own and yardstick must have the same length")
+
+    @property
+    def logs(self) -> list[float]:
+        return [math.log(a / b) for a, b in zip(self.own, self.yardstick, strict=True)]
+
+    @property
+    def level(self) -> float:
+        return within_process(self.logs).value
+
+
+class Stored(msgspec.Struct):
+    driver: str
+    calibration: str
+    profile: Profile
+    runs: Annotated[list[Run], msgspec.Meta(min_length=1)]
+
+
+class _File(msgspec.Struct):
+    version: int
+    library: str
+    device: str
+    cases: dict[str, Stored]
+
+
+def driver_of(device: Device) -> str:
+    return device.platform if device.is_pocl else f"{device.platform} {device.driver}"
+
+
+class Baselines:
+    def __init__(self, folder: str, library: str, device: Device) -> None:
+        name = " ".join(filter(None, (device.identity.name, device.hardware, device.identity.vendor)))
+        self._empty = _File(VERSION, library, name, {})
+        slug = re.sub(r"[^a-z0-9]+", "-", f"{library} {name}".lower()).strip("-")[:200]
+        self.path = Path(folder, f"{slug}.json")
+
+    def load(self) -> dict[str, Stored]:
+        if not self.path.exists():
+            return {}
+        found, wanted = read_json(self.path, _File, VERSION), self._empty
+        if (found.library.lower(), found.device.lower()) != (wanted.library.lower(), wanted.device.lower()):
+            raise BlasgateError(
+                f"{self.path} is for {found.library} on {found.device}, "
+                f"not for {wanted.library} on {wanted.device}"
+            )
+        return found.cases
+
+    def save(self, entries: dict[str, Stored]) -> None:
+        """Keeps the entries of other cases, also those that another run has just saved."""
+
+        def text(value: object) -> str:
+            return msgspec.json.encode(value).decode()
+
+        lock = zlib.crc32(bytes(self.path.resolve()))
+        with FileLock(cache_folder() / f"baseline-{lock:x}.lock"):
+            cases = sorted((self.load() | entries).items())
+            lines = ",\n".join(f"{text(case)}:{text(stored)}" for case, stored in cases)
+            write_atomically(self.path, f"{text(self._empty).removesuffix('}}')}\n{lines}\n}}}}\n")

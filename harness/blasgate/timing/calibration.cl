@@ -1,0 +1,37 @@
+// Frozen: stored baselines hold these kernels' times. A change needs a new baseline format version.
+
+#if DOUBLE
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+kernel void launch(global float* out, int unused) { out[get_global_id(0)] = 0; }
+
+// Each group reads one run of memory, in four streams.
+kernel void stream(global float* out, int vectors, global const LOAD* data) {
+  const int size = get_local_size(0);
+  data += get_group_id(0) * size * vectors + get_local_id(0);
+  const int quarter = size * vectors / 4;
+  LOAD a = 0, b = 0;
+  for (int i = 0; i < quarter; i += size) {
+    a += data[i] + data[i + quarter];
+    b += data[i + 2 * quarter] + data[i + 3 * quarter];
+  }
+  const LOAD sum = a + b;
+  if (any(sum == (LOAD)-1)) out[0] = 1;
+}
+
+#define CHAINS 12
+kernel void compute(global float* out, int rounds) {
+  NUMBER x[CHAINS];
+  const NUMBER factor = out[1] + 0.5f;
+#pragma unroll
+  for (int c = 0; c < CHAINS; c++) x[c] = c + get_global_id(0);
+#pragma unroll 8
+  for (int r = 0; r < rounds; r++) {
+#pragma unroll
+    for (int c = 0; c < CHAINS; c++) x[c] = x[c] * factor + factor;
+  }
+#pragma unroll
+  for (int c = 1; c < CHAINS; c++) x[0] += x[c];
+  if (ANY(x[0] == (NUMBER)-1)) out[0] = 1;
+}

@@ -1,0 +1,86 @@
+"""Frozen kernels that show how fast the machine is now, and what it can do at best."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+import pyopencl as cl
+
+from blasgate.devices.info import Device
+from blasgate.running.station import Station, build
+from blasgate_golden.case import Case
+from blasgate_golden.storage import work
+
+_SOURCE = Path(__file__).with_name("calibration.cl")
+_CHAINS = 12
+_RUN_BYTES = 64 << 10  # what one group streams
+
+
+def is_large(case: Case, device: Device) -> bool:
+    """Whether its inputs would flatter it by staying in the cache between calls."""
+    return work(case)[1] >= min(device.cache_bytes, 64 << 20) // 8
+
+
+def kind_for(case: Case, device: Device) -> str:
+    """The calibration kernel that has the same bottleneck as this case."""
+    flops, traffic = work(case)
+    if max(flops / 16, traffic) < (256 << 10 if device.kind == "cpu" else 8 << 20):
+        return "launch"
+    if case.routine.level == 3:
+        return "compute"
+    return "memory" if is_large(case, device) else "cache"
+
+
+class Calibration:
+    def __init__(self, station: Station) -> None:
+        self._station, self._queue = station, station.plain_queue
+        self._on_cpu = station.device.kind == "cpu"
+        self._group = 1 if self._on_cpu else min(256, station.device.limits.work_group)
+        self._out = self._zeros(1024)
+        self.launcher = cache(self._launcher)
+        self._program = cache(self._build)
+
+    def _zeros(self, size: int) -> cl.Buffer:
+        buffer = cl.Buffer(self._queue.context, cl.mem_flags.READ_WRITE, size)
+        cl.enqueue_fill_buffer(self._queue, buffer, np.zeros(16, np.float32), 0, size)
+        return buffer
+
+    def _lanes(self, double: bool) -> int:
+        device = self._queue.device
+        native = device.native_vector_width_double if double else device.native_vector_width_float
+        return int(native) if self._on_cpu else 1
+
+    def _build(self, double: bool) -> cl.Program:
+        lanes = self._lanes(double)
+        defines = {
+            "DOUBLE": int(double),
+            "LOAD": "float16" if self._on_cpu else "float4",
+            "NUMBER": f"{'double' if double else 'float'}{lanes if lanes > 1 else ''}",
+            "ANY": "any" if lanes > 1 else "",
+        }
+        header = "".join(f"#define {name} {value}\n" for name, value in defines.items())
+        return build(self._queue.context, header + _SOURCE.read_text(encoding="utf-8"))
+
+    @cached_property
+    def _streamed(self) -> cl.Buffer:
+        device = self._station.device
+        size = min(max(2 * device.cache_bytes, 32 << 20), 256 << 20, device.memory_bytes // 2)
+        size *= 1 if self._on_cpu or 4 * size > device.memory_bytes else 4
+        return self._zeros(size // _RUN_BYTES * _RUN_BYTES)
+
+    def _launcher(self, kind: str) -> tuple[Callable[[], object], int]:
+        """A function that enqueues this kernel, and the bytes or operations that it gets through."""
+        double, units = kind == "double", self._queue.device.max_compute_units
+        name, groups, count, amount, data = "launch", 1, 0, 0, []
+        if kind in ("memory", "cache"):
+            amount = self._streamed.size if kind == "memory" else (2 << 20 if self._on_cpu else 16 << 20)
+            name, groups, data = "stream", amount // _RUN_BYTES, [self._streamed]
+            count = _RUN_BYTES // (self._group * (64 if self._on_cpu else 16))
+        elif kind != "launch":
+            name, groups, count = "compute", 32 * units, 8192 if self._on_cpu else 1024
+            amount = 2 * _CHAINS * self._lanes(double) * count * groups * self._group
+        kernel = cl.Kernel(self._program(double), name)
+        kernel.set_args(self._out, np.int32(count), *data)
+        sizes = (groups * self._group,), (self._group,)
+        return lambda: cl.enqueue_nd_range_kernel(self._queue, kernel, *sizes), amount

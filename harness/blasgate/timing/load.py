@@ -1,0 +1,37 @@
+"""Whether other programs want the processor right now."""
+
+import os
+import time
+from pathlib import Path
+
+from blasgate.devices.info import Device
+
+_LOADAVG = Path("/proc/loadavg")
+_PATIENCE_SECONDS, _TOTAL_PATIENCE_SECONDS = 4.0, 30.0
+
+
+class Load:
+    """Asked between samples, when all our own threads but the asking one are asleep."""
+
+    def __init__(self, device: Device) -> None:
+        count = os.cpu_count() or 1
+        # A GPU's timing needs one free core. A CPU device uses them all.
+        self._tolerated = count // 8 if device.kind == "cpu" else max(count - 2, 0)
+        self._patience = _TOTAL_PATIENCE_SECONDS
+
+    def busy(self) -> bool:
+        for _ in range(3 * _LOADAVG.exists()):
+            runnable = int(_LOADAVG.read_bytes().split()[3].partition(b"/")[0])
+            if runnable - 1 <= self._tolerated:
+                return False
+            time.sleep(0.0002)  # a worker may not have gone back to sleep yet
+        return _LOADAVG.exists()
+
+    def becomes_quiet(self) -> bool:
+        """Waits a while, but not again and again for a machine that stays busy."""
+        started = time.monotonic()
+        deadline = started + min(_PATIENCE_SECONDS, self._patience)
+        while (busy := self.busy()) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        self._patience -= time.monotonic() - started if busy else 0
+        return not busy
