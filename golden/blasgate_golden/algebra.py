@@ -17,7 +17,7 @@ def op(a: Array, trans: str) -> Array:
 
 
 def _leading_bits(a: Array, bits: int) -> Array:
-    unit = np.ldexp(1.0, int(np.frexp(np.abs(a).max())[1]) - bits)
+    unit = np.ldexp(1.0, int(np.frexp(np.abs(a).max(initial=0))[1]) - bits)
     rounded: Array = np.round(a / unit) * unit
     return rounded
 
@@ -49,4 +49,6 @@ def norm(x: Array) -> Any:
     largest = sizes.max(initial=0)
     if largest == 0 or not np.isfinite(largest):
         return largest
-    return largest * np.sqrt(np.sum((sizes / largest) ** 2, dtype=np.result_type(sizes, np.float64)))
+    return largest * np.sqrt(
+        np.sum((sizes / largest) ** 2, dtype=np.result_type(sizes, np.float64))
+    )

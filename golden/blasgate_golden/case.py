@@ -91,7 +91,9 @@ class Case:
         for operand in self.routine.operands:
             if args.get(f"{operand.name}_pad", 0) < 0:
                 return "an ld that is too small"
-            may_repeat = contract.zero_increments and self.routine.level == 1 and not operand.written
+            may_repeat = (
+                contract.zero_increments and self.routine.level == 1 and not operand.written
+            )
             if args.get(f"{operand.name}_inc") == 0 and not may_repeat:
                 return "an increment of 0"
             if operand.written and args.get(f"{operand.name}_shared") and args["batch"] > 1:

@@ -32,7 +32,9 @@ def _pool(dtype: np.dtype[Any], amplitude: int) -> Array:
     """Non-zero integers up to `amplitude`, or for 0, reals from 1/8 to 1; of either sign."""
     random = np.random.RandomState(amplitude)  # the one generator whose stream numpy freezes
     count = _POOL * (2 if dtype.kind == "c" else 1)
-    sizes = random.randint(1, amplitude + 1, count) if amplitude else random.uniform(0.125, 1, count)
+    sizes = (
+        random.randint(1, amplitude + 1, count) if amplitude else random.uniform(0.125, 1, count)
+    )
     signed = sizes * (random.randint(0, 2, count) * 2 - 1)
     return signed.astype(np.finfo(dtype).dtype).view(dtype)
 

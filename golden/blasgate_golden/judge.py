@@ -91,7 +91,9 @@ def _allowance(problem: Problem, name: str, expected: Array, magnitude: Array) -
     # all its terms the same, by the same rounding each time.
     steps = [each.step for each in problem.placed.values() if each.operand.storage == "vector"]
     growth = problem.terms if steps and not any(steps) else root
-    allowance: Array = float(summed.eps) * TEST_RATIO * magnitude + float(summed.eps) * growth * size
+    allowance: Array = (
+        float(summed.eps) * TEST_RATIO * magnitude + float(summed.eps) * growth * size
+    )
     allowance += float(result.eps) * size + float(result.smallest_normal)
     allowance += float(summed.smallest_normal) * problem.terms  # devices may flush to zero
     if problem.integers and routine.exact:
@@ -144,7 +146,11 @@ def judge(problem: Problem, outputs: Mapping[str, Array]) -> Mismatch | None:
             return _judge_residual(problem, *next(iter(outputs.items())))
         magnitudes: Mapping[str, Any] | None = None
         for name, expected in expected_outputs(problem).items():
-            got = outputs[name].real if problem.placed[name].operand.element == "real" else outputs[name]
+            got = (
+                outputs[name].real
+                if problem.placed[name].operand.element == "real"
+                else outputs[name]
+            )
             wrong = got != expected
             if not wrong.any():
                 continue
@@ -154,7 +160,9 @@ def judge(problem: Problem, outputs: Mapping[str, Array]) -> Mismatch | None:
                 wrong &= _differs(expected, got, np.zeros(()))
             else:
                 magnitudes = magnitudes or _magnitudes(problem)
-                wrong &= _differs(expected, got, _allowance(problem, name, expected, magnitudes[name]))
+                wrong &= _differs(
+                    expected, got, _allowance(problem, name, expected, magnitudes[name])
+                )
             if wrong.any():
                 return Mismatch(name, wrong, expected, got)
     return None

@@ -94,7 +94,9 @@ class Placement:
             start += self.starts[0] - self.offset
             strides.insert(0, -self.stride if self._backwards else self.stride)
         size = buffer.itemsize
-        return np.ndarray(self.shape, buffer.dtype, buffer, start * size, [s * size for s in strides])
+        return np.ndarray(
+            self.shape, buffer.dtype, buffer, start * size, [s * size for s in strides]
+        )
 
     def _positions(self) -> tuple[tuple[Array, ...], Array]:
         """The held elements of band or packed storage, and where each lies."""
@@ -154,5 +156,7 @@ def work(case: Case) -> tuple[int, int]:
         flops //= 2
     keeps = vars(case.args).get("beta", 1) != 0
     passes = {"in": 1, "out": 1, "inout": 2, "sum": 1 + keeps}
-    traffic = sum(each.held_count() * each.dtype.itemsize * passes[each.operand.role] for each in placed)
+    traffic = sum(
+        each.held_count() * each.dtype.itemsize * passes[each.operand.role] for each in placed
+    )
     return flops, traffic

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 from blasgate.errors import BlasgateError
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from blasgate.reports.console import Progress
     from blasgate.reports.model import Report
     from blasgate.settings import Settings
@@ -47,3 +49,20 @@ def bench(*, show: bool = False, **flags: Any) -> "Report":
     from blasgate.timing.bench import run_bench
 
     return _run(run_bench, show, flags)
+
+
+def tune(*, show: bool = False, **flags: Any) -> "Report":
+    """Searches for faster parameters, and stores the winners."""
+    from blasgate.tuning.tune import run_tune
+
+    return _run(run_tune, show, flags)
+
+
+def gate(
+    base: "str | Path", *candidate: "str | Path", show: bool = False, **flags: Any
+) -> "Report":
+    """Judges a change to a tuning database."""
+    from blasgate.gating.gate import run_gate
+
+    sides = str(base), [str(each) for each in candidate]
+    return _run(lambda settings, progress: run_gate(settings, progress, *sides), show, flags)

@@ -3,7 +3,9 @@
 import os
 import tempfile
 import tomllib
+import zlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -88,3 +90,10 @@ def cache_folder() -> Path:
         if folder is not spare or folder.lstat().st_uid == os.getuid():
             return folder
     raise BlasgateError("no folder for caches can be written; point XDG_CACHE_HOME at one")
+
+
+def lock_for(path: Path) -> AbstractContextManager[object]:
+    """For reading, changing and writing it back while other runs may do the same."""
+    from filelock import FileLock
+
+    return FileLock(cache_folder() / f"{zlib.crc32(bytes(path.resolve())):08x}.lock")

@@ -17,7 +17,7 @@ from blasgate_golden.precisions import PRECISIONS
 T = TypeVar("T")
 TIERS = ("quick", "default", "full")
 _Seconds = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
-_PATHS = ("known", "baselines", "database", "json", "junit", "html", "markdown")
+_PATHS = ("known", "baselines", "database", "output", "repo", "json", "junit", "html", "markdown")
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,6 +39,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     against: str = ""
     against_set: tuple[str, ...] = ()
     shape: tuple[str, ...] = ()
+    family: str = ""
+    output: str = ""
+    repo: str = "."
+    static: bool = False
     budget: _Seconds | None = None
     json: str = ""
     junit: str = ""
@@ -107,7 +111,9 @@ def _converted(source: str, values: dict[str, Any]) -> dict[str, Any]:
     plain = {}
     for key, value in values.items():
         name = key.lower().replace("-", "_")
-        if name in ("routine", "precision", "device") and isinstance(value, list | tuple | int):
+        if name in ("routine", "precision", "device", "family") and isinstance(
+            value, list | tuple | int
+        ):
             value = str(value) if isinstance(value, int) else ",".join(map(str, value))
         elif name in ("set", "case", "against_set", "shape") and isinstance(value, str):
             value = [value]
@@ -129,7 +135,9 @@ def _project_defaults() -> dict[str, Any]:
         if (path := folder / "pyproject.toml").is_file():
             values = _converted(f"{path} [tool.blasgate]", read_toml(path, _Project).tool.blasgate)
             library = ("library",) if "/" in values.get("library", "") else ()
-            paths = {key: str(folder / values[key]) for key in (*_PATHS, *library) if values.get(key)}
+            paths = {
+                key: str(folder / values[key]) for key in (*_PATHS, *library) if values.get(key)
+            }
             return values | paths
     return {}
 

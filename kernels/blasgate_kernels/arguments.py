@@ -85,7 +85,7 @@ class Argument(NamedTuple):
         flat = self
         if g.storage == "matrix":
             size = g.rows * g.columns
-            gaps = g.step != g.columns and g.rows > 1 or g.stride != size and g.batch > 1
+            gaps = (g.step != g.columns and g.rows > 1) or (g.stride != size and g.batch > 1)
             if g.layout != "row" or gaps or g.offsets:
                 raise self.refusal("must be C-contiguous")
             geometry = Geometry("vector", g.dtype, g.capacity, size * g.batch, 1, g.offset, 1)

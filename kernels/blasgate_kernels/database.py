@@ -57,9 +57,16 @@ class Row:
     file: str = ""
     line: int = 0
 
+    @property
+    def family(self) -> str:
+        return self.key.partition(".")[0]
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
     def problems(self, limits: Limits | None = None) -> list[str]:
-        family = FAMILIES[self.key.partition(".")[0]]
-        return family.problems(self.values, ELEMENTS[self.precision], limits)
+        return FAMILIES[self.family].problems(self.values, ELEMENTS[self.precision], limits)
 
 
 def parse_file(name: str, content: bytes, problems: list[str]) -> list[Row]:
@@ -72,13 +79,17 @@ def parse_file(name: str, content: bytes, problems: list[str]) -> list[Row]:
         if parsed.version != VERSION:
             raise ValueError(f"has version {parsed.version}, and this release reads {VERSION}")
         d = parsed.device
-        device = Identity(d.type.strip().lower(), *map(str.strip, (d.vendor, d.architecture, d.name)))
+        device = Identity(
+            d.type.strip().lower(), *map(str.strip, (d.vendor, d.architecture, d.name))
+        )
         if device.type not in ("cpu", "gpu") and any(device):
             raise ValueError(f"device.type must be cpu or gpu, not {d.type!r}")
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         problems.append(f"{name}: {error}")
         return []
-    limits = Limits(d.max_work_group, d.local_memory) if d.max_work_group and d.local_memory else None
+    limits = (
+        Limits(d.max_work_group, d.local_memory) if d.max_work_group and d.local_memory else None
+    )
     lines = (n for n, line in enumerate(text.split("\n"), 1) if line.strip().startswith("[[row]]"))
     rows = []
     for row in parsed.row:
@@ -103,25 +114,28 @@ class Database:
     def __init__(self, rows: Iterable[Row], problems: list[str]) -> None:
         self.rows: dict[tuple[Identity, str, str], Row] = {}
         for row in rows:
-            first = self.rows.setdefault((_folded(row.device), row.key, row.precision), row)
+            first = self.rows.setdefault((self.folded(row.device), row.key, row.precision), row)
             if first is not row:
-                twice = f"{row.key} for precision {row.precision} is also at {first.file}:{first.line}"
-                problems.append(f"{row.file}:{row.line}: {twice}")
+                twice = f"{row.key} for precision {row.precision} is also at {first.place}"
+                problems.append(f"{row.place}: {twice}")
+
+    def folded(self, device: Identity) -> Identity:
+        """The form in which devices are compared."""
+        return Identity(*map(str.casefold, device))
+
+    def levels(self, device: Identity) -> Iterable[Identity]:
+        return dict.fromkeys(Identity(*device[:kept]) for kept in range(len(device), -1, -1))
 
     def lookup(
         self, device: Identity, key: str, precision: str, limits: Limits | None = None
     ) -> Row | None:
         """The most particular row that fits the device, its shape class first at each level."""
-        for level in _folded(device).lookup_order():
+        for level in self.levels(self.folded(device)):
             for candidate in dict.fromkeys((key, key.partition(".")[0])):
                 row = self.rows.get((level, candidate, precision))
                 if row and not (limits and row.problems(limits)):
                     return row
         return None
-
-
-def _folded(device: Identity) -> Identity:
-    return Identity(*map(str.casefold, device))
 
 
 def read_folder(folder: Path, problems: list[str]) -> list[Row]:
@@ -141,7 +155,7 @@ def load(folder: str | PathLike[str]) -> Database:
     rows = read_folder(Path(folder), problems)
     if not rows and not problems:
         problems.append(f"{folder}: holds no tuning rows")
-    problems += [f"{row.file}:{row.line}: {row.key}: {p}" for row in rows for p in row.problems()]
+    problems += [f"{row.place}: {row.key}: {p}" for row in rows for p in row.problems()]
     database = Database(rows, problems)
     if problems:
         raise BlasError("\n".join(dict.fromkeys(problems)))

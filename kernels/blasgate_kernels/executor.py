@@ -26,9 +26,7 @@ class _Ready(NamedTuple):
 
 
 class Executor:
-    def __init__(
-        self, queue: cl.CommandQueue, database: str | PathLike[str] | None = None
-    ) -> None:
+    def __init__(self, queue: cl.CommandQueue, database: str | PathLike[str] | None = None) -> None:
         """`database` is a folder of tuning files, searched before the shipped ones."""
         self.queue = queue
         self._parameters = Parameters(queue.device, database)

@@ -138,7 +138,13 @@ FAMILIES = {
         ),
         Family(
             "Gemm",
-            {"STAGED": (0, 1), **_TILE, **_PACK, "GROUPS": powers(1, 512), "CHUNK": powers(16, 512)},
+            {
+                "STAGED": (0, 1),
+                **_TILE,
+                **_PACK,
+                "GROUPS": powers(1, 512),
+                "CHUNK": powers(16, 512),
+            },
             lambda p, element: _tile(p, element) | {"KT to divide KP": p.KP % p.KT == 0},
             lambda p: max(p.TM * p.TN, p.PACK_WGS),
             _gemm_memory,

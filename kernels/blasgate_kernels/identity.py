@@ -20,9 +20,6 @@ class Identity(NamedTuple):
         known = " ".join(filter(None, self))
         return known if self.name else f"{known} default".strip()
 
-    def lookup_order(self) -> list["Identity"]:
-        return list(dict.fromkeys(Identity(*self[:kept]) for kept in range(len(self), -1, -1)))
-
 
 class Limits(NamedTuple):
     work_group: int

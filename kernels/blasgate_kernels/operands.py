@@ -142,7 +142,9 @@ def from_array(array: Any, name: str) -> Operand:
     offset, *strides = (distance // dtype.itemsize for distance in (array.offset, *array.strides))
     if len(shape) == 1:
         inc = strides[0] if shape[0] > 1 else 1
-        return vector(buffer, dtype, shape[0], offset=offset + min(inc, 0) * (shape[0] - 1), inc=inc)
+        return vector(
+            buffer, dtype, shape[0], offset=offset + min(inc, 0) * (shape[0] - 1), inc=inc
+        )
     if len(shape) in (2, 3):
         (rows, columns), (down, right) = shape[-2:], strides[-2:]
         batch = {"batch": shape[0], "stride": strides[0]} if len(shape) == 3 else {}

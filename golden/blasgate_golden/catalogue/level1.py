@@ -75,7 +75,9 @@ ROUTINES = [
     ),
     SCAL,
     replace(SCAL, name="rscal", precisions="cz", real_scalars=("alpha",)),
-    Routine("copy", 1, "hsdcz", "n x y", (X, replace(Y, role="out")), lambda v: {"y": v.x}, degree=1),
+    Routine(
+        "copy", 1, "hsdcz", "n x y", (X, replace(Y, role="out")), lambda v: {"y": v.x}, degree=1
+    ),
     AXPY,
     replace(AXPY, name="axpybatched", signature="n alpha x y batch", batching="listed"),
     Routine(
@@ -85,7 +87,9 @@ ROUTINES = [
     _reduction("dot", "hsd", lambda v: v.x @ v.y),
     _reduction("dotu", "cz", lambda v: v.x @ v.y),
     _reduction("dotc", "cz", lambda v: v.x.conj() @ v.y),
-    _reduction("dsdot", "s", lambda v: v.x @ v.y, replace(RESULT, element="double"), sums_in_double=True),
+    _reduction(
+        "dsdot", "s", lambda v: v.x @ v.y, replace(RESULT, element="double"), sums_in_double=True
+    ),
     _reduction("sdsdot", "s", lambda v: v.bias + v.x @ v.y, scalars=("bias",), sums_in_double=True),
     _reduction("nrm2", "hsdcz", lambda v: norm(v.x), REAL_RESULT, exact=False),
     _reduction("asum", "hsdcz", lambda v: size_1(_forward(v)).sum(), REAL_RESULT),

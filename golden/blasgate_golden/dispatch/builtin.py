@@ -18,9 +18,7 @@ def _first(x: Placement) -> int:
 
 
 def _starts(vectors: Iterable[Placement]) -> list[int]:
-    return [
-        start - x.offset + _first(x) for x in vectors for start in (x.starts or [x.offset])
-    ]
+    return [start - x.offset + _first(x) for x in vectors for start in (x.starts or [x.offset])]
 
 
 def _level1(t: Trace, case: Case) -> None:
@@ -45,8 +43,14 @@ def _level1(t: Trace, case: Case) -> None:
 
 
 def _matvec(
-    t: Trace, a: Placement, x: tuple[int, int], shape: tuple[int, int], by_rows: bool, band: int,
-    corner: int, kind: str = "general",
+    t: Trace,
+    a: Placement,
+    x: tuple[int, int],
+    shape: tuple[int, int],
+    by_rows: bool,
+    band: int,
+    corner: int,
+    kind: str = "general",
 ) -> None:
     """op(A) has this shape, lines of at most `band` elements, and element 0, 0 at `corner`."""
     (rows, columns), threshold = shape, t["GemvRoutine"].MIN_FAST_SIZE
@@ -74,8 +78,8 @@ def _matvec(
                 elementwise(t, [x[0]], x[1] == 1)
         else:
             family, p = "GemvAxpy", t["GemvAxpy"]
-            kernel, width = form(t, "gemv_axpy", p, starts)
-            groups = ceil(rows / (p.LANES * p.WPT * width))
+            kernel = form(t, "gemv_axpy", p, starts)[0]
+            groups = ceil(rows / (p.LANES * p.WPT * p.VW))
         t.launch(kernel, family)
         finish = split(t, "gemv_finish", p, groups, depth) or finish
     if finish:

@@ -11,7 +11,10 @@ def form(
 ) -> tuple[str, int]:
     """The vector or scalar form and its width. `starts` are all offsets and strides in play."""
     aligned = all(start % p.VW == 0 for start in starts)
-    conditions = {"VW is above 1": p.VW > 1, "all is aligned, or ALIGN is 0": aligned or not p.ALIGN}
+    conditions = {
+        "VW is above 1": p.VW > 1,
+        "all is aligned, or ALIGN is 0": aligned or not p.ALIGN,
+    }
     if contiguous is not None:
         conditions["all increments are 1"] = contiguous
     if t.takes(f"{kernel}_vector", conditions):

@@ -35,7 +35,9 @@ def _product(
         t.launch("gemm_direct", "GemmDirect")
         return
     skinny = min(lines, length) <= _SKINNY_SIDE
-    cores = {"the device has tensor cores for this precision": bool(t.parameters["Device"]["TENSOR"])}
+    cores = {
+        "the device has tensor cores for this precision": bool(t.parameters["Device"]["TENSOR"])
+    }
     if t.takes("gemm_tensor", cores | {"m and n are above 64": not skinny}):
         t.launch("gemm_pack", "GemmTensor")
         t.launch("gemm_tensor", "GemmTensor")
@@ -44,7 +46,10 @@ def _product(
     p = t[family]
     t.launch("gemm_pack", family)
     t.takes("gemm_register", {"STAGED is 0": not p.STAGED})
-    t.launch("gemm_local" if t.takes("gemm_local", {"STAGED is 1": p.STAGED == 1}) else "gemm_register", family)
+    t.launch(
+        "gemm_local" if t.takes("gemm_local", {"STAGED is 1": p.STAGED == 1}) else "gemm_register",
+        family,
+    )
     tiles = ceil(lines / (p.TM * p.MR)) * ceil(length / (p.TN * p.NV * p.VW))
     if split(t, "gemm_unpack", p, tiles * batch, k):
         t.launch("gemm_unpack", family)
@@ -76,7 +81,9 @@ def follow(t: Trace, case: Case) -> None:
         height, width = output_size(case.args)
         _product(t, v["kernels"], height * width, case.routine.terms(case.args), v["batch"])
     elif name == "omatcopy":
-        if t.takes("transpose", {"A is transposed": v["trans"] != "n", "alpha is not 0": v["alpha"] != 0}):
+        if t.takes(
+            "transpose", {"A is transposed": v["trans"] != "n", "alpha is not 0": v["alpha"] != 0}
+        ):
             t.launch("transpose", "Transpose")
         else:
             sides = [output] if v["alpha"] == 0 else [*inputs, output]

@@ -139,7 +139,11 @@ class _Rules:
         m, n, left, upper = v.m, v.n, v.side == "left", v.uplo == "upper"
         if v.layout == "row":
             m, n, left, upper = n, m, not left, not upper
-        for kernel, family in (("FillMatrix", ""), ("FillMatrix", ""), ("InvertDiagonalBlock", "Invert")):
+        for kernel, family in (
+            ("FillMatrix", ""),
+            ("FillMatrix", ""),
+            ("InvertDiagonalBlock", "Invert"),
+        ):
             self.t.launch(kernel, family)
         order, transposed = m if left else n, v.trans != "n"
         forward = (upper == transposed) == left

@@ -43,7 +43,9 @@ def edge_cases(ordinary: Iterator[Case]) -> Iterator[Case]:
     yield from _invalid(ordinary)
     if "alpha" in routine.scalars:
         general = general_scalars(routine, first.precision)
-        betas = [{"beta": beta} for beta in (0.0, 1.0, general["beta"])] if "beta" in general else [{}]
+        betas = (
+            [{"beta": beta} for beta in (0.0, 1.0, general["beta"])] if "beta" in general else [{}]
+        )
         for beta, _ in product(betas, range(3 - len(betas) // 2)):
             yield next(ordinary).replace(alpha=0.0, **beta)
     if routine.degree:

@@ -86,7 +86,10 @@ def generate(library: Library, plain: Case, parameters: Parameters, effort: Effo
         cases = list(_paired(plain, levels, [{}] * _SEEDS, effort, random))
     else:
         edges = edges_of(library, plain, parameters)
-        sizes, whole = shapes(routine, edges, effort, random), aligned_shapes(routine, edges, effort)
+        sizes, whole = (
+            shapes(routine, edges, effort, random),
+            aligned_shapes(routine, edges, effort),
+        )
         light = effort._replace(strength=effort.strength - 1 or 1)
         if any(name.endswith("_inc") for name in levels):
             # Rows with increments hardly ever reach vector kernels, so each kind gets every size.

@@ -75,7 +75,8 @@ def aligned_shapes(routine: Routine, edges: Sequence[int], effort: Effort) -> li
             fitting = (
                 shape
                 for other in squares
-                if other < longer and budget.fits(shape := found[0] | dict.fromkeys(names, other) | {name: longer})
+                if other < longer
+                and budget.fits(shape := found[0] | dict.fromkeys(names, other) | {name: longer})
             )
             if (shape := next(fitting, {})) and shape not in found:
                 found.append(shape)

@@ -10,7 +10,11 @@ from blasgate_golden.storage import placements
 
 def size(case: Case) -> tuple[bool, int, int]:
     """Orders failing cases: those that need no overrides first, then by memory and description."""
-    return bool(case.overrides), sum(each.extent for each in placements(case).values()), len(case.id)
+    return (
+        bool(case.overrides),
+        sum(each.extent for each in placements(case).values()),
+        len(case.id),
+    )
 
 
 def _simpler(case: Case) -> Iterator[dict[str, Any]]:

@@ -47,9 +47,14 @@ def _covering_set(station: Station, family: str, wide: bool) -> list[Values]:
 def _overrides(station: Station, job: Job, plain: Case) -> Overrides:
     library, overrides = station.library, dict[str, Values](job.overrides)
     if job.variant is not None:
+        forced: dict[str, Values] = {}
         for each in library.families_of(job.routine, job.precision):
-            if sets := _covering_set(station, each.family.name, job.variant >= each.sets and "full" in job.effort):
-                overrides[each.family.name] = sets[job.variant % len(sets)]
+            sets = _covering_set(station, each.family.name, "full" in job.effort)
+            if job.variant < len(sets):
+                overrides[each.family.name] = sets[job.variant]
+                forced |= each.forces
+        # While thresholds have sets of their own, those put cases on both of their sides.
+        overrides = forced | overrides
     if job.path:
         path = next(path for path in library.paths if path.name == job.path)
         overrides = {**path.overrides(station.apply(plain)), **overrides}

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from blasgate.devices.info import Device
+from blasgate.reports.model import Finding
 from blasgate_golden.judge import Mismatch
 from blasgate_golden.precisions import Array
 
@@ -20,6 +22,11 @@ class Failure(msgspec.Struct, frozen=True):
     where: str = ""
     samples: tuple[str, ...] = ()
     picture: tuple[str, ...] = ()  # rows of "#" for wrong and "." for right
+
+    def finding(self, device: Device, count: int = 1, known: str = "") -> Finding:
+        routine, precision = self.case.split("/")[:2]
+        place = {"routine": routine, "precision": precision, "device": device.label}
+        return Finding(**msgspec.structs.asdict(self), **place, count=count, known=known)
 
 
 def _ranges(indices: Sequence[int]) -> str:
@@ -39,7 +46,9 @@ def _picture(wrong: Array) -> tuple[str, ...]:
 def describe(mismatch: Mismatch, batched: bool) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
     """Where the wrong elements lie, some of them, and a picture."""
     wrong, name = mismatch.wrong, mismatch.operand
-    axes = ["members"] * batched + (["rows", "columns"] if wrong.ndim - batched == 2 else ["elements"])
+    axes = ["members"] * batched + (
+        ["rows", "columns"] if wrong.ndim - batched == 2 else ["elements"]
+    )
     found = np.argwhere(wrong)
     spans = [f"{axis} {_ranges(np.unique(found[:, i]).tolist())}" for i, axis in enumerate(axes)]
     where = f"{len(found)} of {wrong.size} in {name}: {'; '.join(spans)}"

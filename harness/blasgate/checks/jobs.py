@@ -47,19 +47,24 @@ def _routine_jobs(
     library: Library, settings: Settings, device: Device, routine: str, letters: str
 ) -> Iterator[Job]:
     tier, simulated = settings.tier, device.kind == "simulator"
+    turn, thorough = 2 * list(ROUTINES).index(routine), tier == "full" or bool(settings.precision)
     varied = "simulated" if simulated else "full variant" if tier == "full" else "variant"
     if (tier == "quick" or simulated) and not settings.precision:
-        letters = _in_turn(letters, list(ROUTINES).index(routine) * 2)
+        letters = _in_turn(letters, turn)
     overrides = library.spelled(settings.overrides)
     for letter in letters:
         own = _plain(library.relevant(overrides, routine, letter))
         yield Job(device, routine, letter, varied if simulated else tier, own)
         used = [each.family.name for each in library.families_of(routine, letter)]
         for path in library.paths if tier != "quick" else ():
-            if path.family in used and path.family not in own:
+            # Other routines share the kernels of these two, which get every precision.
+            in_turn = letter == _in_turn(letters, turn) or routine in ("gemm", "gemv")
+            if path.family in used and path.family not in own and (in_turn or thorough):
                 yield Job(device, routine, letter, varied, own, path.name)
     if tier != "quick" and not overrides:
-        available = "".join(filter(lambda letter: library.has(routine, letter), settings.precisions))
+        available = "".join(
+            filter(lambda letter: library.has(routine, letter), settings.precisions)
+        )
         letters = "".join(x for x in available if not library.obstacle(routine, x, device))
         sets = max((each.sets for each in library.families_of(routine, letters[0])), default=0)
         for variant in range(sets * (WIDENING if varied == "full variant" else 1)):

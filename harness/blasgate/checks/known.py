@@ -19,8 +19,8 @@ from blasgate_golden.precisions import PRECISIONS
 
 VERSION = 1
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    **{"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le},
-    **{">": operator.gt, ">=": operator.ge, "=": operator.eq},
+    "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le,
+    ">": operator.gt, ">=": operator.ge, "=": operator.eq,
 }
 _CONDITION = re.compile(r"\s*([\w.]+)\s*(==|!=|<=|>=|<|>|=)\s*([\w.+-]+)\s*")
 
@@ -61,7 +61,9 @@ class Rule:
             raise ValueError("it needs a reason, routines and symptoms")
         if unknown := {*self._routines} - {*ROUTINES} or {*self._precisions} - {*PRECISIONS}:
             raise ValueError(f"{min(unknown)!r} is no routine or precision")
-        names = {name for r in self._routines for name in Case(ROUTINES[r], PRECISIONS["s"]).defaults}
+        names = {
+            name for r in self._routines for name in Case(ROUTINES[r], PRECISIONS["s"]).defaults
+        }
         names |= {
             f"{key}.{name}".lower()
             for each in library.tunables.values()
@@ -73,11 +75,17 @@ class Rule:
             if not (condition := _CONDITION.fullmatch(text.lower())):
                 raise ValueError(f"{text!r} is no condition like 'x_inc != 1'")
             if condition[1] not in names:
-                raise ValueError(f"{condition[1]!r} is no argument of its routines, nor a parameter")
+                raise ValueError(
+                    f"{condition[1]!r} is no argument of its routines, nor a parameter"
+                )
             self._conditions.append((condition[1], _OPERATORS[condition[2]], condition[3]))
 
     def concerns(self, routine: str, precision: str, device: str) -> bool:
-        return routine in self._routines and precision in self._precisions and self._device in device.lower()
+        return (
+            routine in self._routines
+            and precision in self._precisions
+            and self._device in device.lower()
+        )
 
     def covers(self, case: Case, parameters: Parameters) -> bool:
         facts = vars(case.args) | {
@@ -86,7 +94,9 @@ class Rule:
             for name, value in values.items()
         }
         try:
-            return all(test(facts[name], _value(word, facts)) for name, test, word in self._conditions)
+            return all(
+                test(facts[name], _value(word, facts)) for name, test, word in self._conditions
+            )
         except (KeyError, TypeError):  # not this routine's argument, or no number
             return False
 

@@ -45,13 +45,13 @@ class Runner:
         self._shrunk: set[tuple[object, ...]] = set()
         self._cache_trusted = False
 
-    def _alone(self, case: Case) -> list[Failure]:
+    def alone(self, case: Case) -> list[Failure]:
         try:
             return self.worker.call(failures_of, case)
         except WorkerDied as death:
             return [_death(death, case.id)]
 
-    def _collect(self, job: Job, result: JobResult) -> tuple[list[Failure], Opening]:
+    def collect(self, job: Job, result: JobResult) -> tuple[list[Failure], Opening]:
         plain = Case(ROUTINES[job.routine], PRECISIONS[job.precision], overrides=job.overrides)
         opening, failures, crashes = Opening([job.case or plain.id], {}), [], 0
         while result.cases < len(opening.cases) and crashes < _MAX_CRASHES:
@@ -70,13 +70,15 @@ class Runner:
                     if crashes >= _MAX_CRASHES:
                         break
             except WorkerDied as death:
-                failures.append(_death(death, opening.cases[min(result.cases, len(opening.cases) - 1)]))
+                failures.append(
+                    _death(death, opening.cases[min(result.cases, len(opening.cases) - 1)])
+                )
                 result.cases += 1
                 crashes += _MAX_CRASHES if death.kind == "hang" else 1
         result.not_run = max(len(opening.cases) - result.cases, 0)
         return failures, opening
 
-    def _smallest(self, job: Job, group: list[Failure], known: "_Known") -> Failure:
+    def _smallest(self, job: Job, group: list[Failure], known: "KnownToJob") -> Failure:
         smallest = min(group, key=lambda failure: size(parse_case(failure.case)))
         key = (job.device.index, job.routine, job.precision, smallest.symptom)
         if job.case or not self._shrinks or key in self._shrunk:
@@ -86,7 +88,7 @@ class Runner:
 
         def still_fails(case: Case) -> bool:
             nonlocal smallest
-            alike = [f for f in self._alone(case) if f.symptom == symptom and known.rule(f) is None]
+            alike = [f for f in self.alone(case) if f.symptom == symptom and known.rule(f) is None]
             smallest = alike[0] if alike else smallest
             return bool(alike)
 
@@ -104,25 +106,27 @@ class Runner:
 
     def run(self, job: Job) -> JobResult:
         result = JobResult()
-        failures, opening = self._collect(job, result)
-        known = _Known(self._rules, job, opening.parameters)
+        failures, opening = self.collect(job, result)
+        known = KnownToJob(self._rules, job, opening.parameters)
         groups: dict[tuple[str, str, int | None], list[Failure]] = {}
         for failure in failures:
-            groups.setdefault((failure.kind, failure.symptom, known.rule(failure)), []).append(failure)
-        suspects = [g[0] for (_, s, rule), g in groups.items() if rule is None and s in _CACHE_SYMPTOMS]
+            groups.setdefault((failure.kind, failure.symptom, known.rule(failure)), []).append(
+                failure
+            )
+        suspects = [
+            g[0] for (_, s, rule), g in groups.items() if rule is None and s in _CACHE_SYMPTOMS
+        ]
         if suspects and not self._cache_trusted:
             self._cache_trusted, suspect = True, parse_case(suspects[0].case)
             symptom = suspects[0].symptom
             if self.worker.cache_was_corrupt(
-                lambda: all(failure.symptom != symptom for failure in self._alone(suspect))
+                lambda: all(failure.symptom != symptom for failure in self.alone(suspect))
             ):
                 return self.run(job)
         for (_, _, rule), group in groups.items():
             failure = group[0] if rule is not None else self._smallest(job, group, known)
-            details = msgspec.structs.asdict(failure)
-            place = {"routine": job.routine, "precision": job.precision, "device": job.device.label}
             reason = "" if rule is None else self._rules[rule].reason
-            result.findings.append(Finding(**details, **place, count=len(group), known=reason))
+            result.findings.append(failure.finding(job.device, len(group), reason))
             result.rules_used |= {rule} if rule is not None else set()
         result.rules_tried = known.covering(opening.cases[: result.cases])
         # Overridden kernels that go wrong may also have overrun the library's own buffers.
@@ -132,7 +136,7 @@ class Runner:
         return result
 
 
-class _Known:
+class KnownToJob:
     """The known-failure entries that concern one job."""
 
     def __init__(self, rules: Sequence[Rule], job: Job, parameters: Parameters) -> None:

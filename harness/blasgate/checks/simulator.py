@@ -4,7 +4,9 @@ import os
 import re
 
 _STDERR = 2
-_REPORT = re.compile(r"^(.*(?:data race|Invalid (?:read|write)|divergence|Unaligned|FATAL).*)$", re.M | re.I)
+_REPORT = re.compile(
+    r"^(.*(?:data race|Invalid (?:read|write)|divergence|Unaligned|FATAL).*)$", re.M | re.I
+)
 _KERNEL, _SOURCE = re.compile(r"Kernel: (\w+)"), re.compile(r"At line .*\n\s*(.*)")
 
 

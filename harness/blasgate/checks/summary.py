@@ -22,7 +22,9 @@ def summarise(
             reason = "their job was ended by a hang, or by repeated crashes or failed builds"
             report.skipped.append(Skipped(device, reason, (f"{job.name} ({result.not_run})",)))
         if result.dispatch_unchecked:
-            report.skipped.append(Skipped(device, "the adapter states no expected dispatch", (name,)))
+            report.skipped.append(
+                Skipped(device, "the adapter states no expected dispatch", (name,))
+            )
         ours = result.compiled - {"proof"} if library.kernels else set()
         report.coverage.append(
             Coverage(

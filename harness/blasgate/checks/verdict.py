@@ -22,7 +22,10 @@ _WRONG = {
     "reals": ("inaccurate", "right on small integers, but beyond the error bound on reals"),
     "large": ("overflow", "wrong on large values, although the result is within range"),
     "small": ("underflow", "wrong on small values, although the result is within range"),
-    "nan": ("special-values", "a NaN in the input does not reach the outputs that depend on it alone"),
+    "nan": (
+        "special-values",
+        "a NaN in the input does not reach the outputs that depend on it alone",
+    ),
     "inf": ("special-values", "an infinity in the input gives a wrong result"),
 }
 
@@ -34,7 +37,10 @@ class Outcome(NamedTuple):
 
 
 def wrong_result(
-    problem: Problem, mismatch: Mismatch, kernels: tuple[str, ...], cause: tuple[str, str] | None = None
+    problem: Problem,
+    mismatch: Mismatch,
+    kernels: tuple[str, ...],
+    cause: tuple[str, str] | None = None,
 ) -> Failure:
     scale = 0 if problem.integers else problem.case.args.scale
     sort = "large" if scale > 0 else "small" if scale < 0 else problem.sort
@@ -79,7 +85,9 @@ def _diagnose(
         yield wrong_result(problem, clean or mismatch, kernels)
 
 
-def _must_refuse(case: Case, reason: str, seen: Observation, kernels: tuple[str, ...]) -> list[Failure]:
+def _must_refuse(
+    case: Case, reason: str, seen: Observation, kernels: tuple[str, ...]
+) -> list[Failure]:
     if not seen.refused:
         symptom = "accepts-" + reason.replace(",", "").replace(" ", "-")
         return [Failure("bad-status", symptom, f"accepts {reason}", case.id, kernels)]

@@ -1,8 +1,15 @@
 """What is known of a device outside the worker that uses it."""
 
+import re
+
 import msgspec
 
 from blasgate_kernels.identity import Identity, Limits
+
+
+def slug(text: str) -> str:
+    """For use in a file's name."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")[:200]
 
 
 class Device(msgspec.Struct, frozen=True):
@@ -24,6 +31,10 @@ class Device(msgspec.Struct, frozen=True):
     @property
     def label(self) -> str:
         return f"{self.name} ({self.platform})"
+
+    @property
+    def slug(self) -> str:
+        return slug(self.label)
 
     @property
     def is_pocl(self) -> bool:

@@ -42,7 +42,9 @@ def list_devices() -> list[Device]:
         identity = identify(device)
         kind = "simulator" if "Oclgrind" in platform.name else identity.type
         name = identity.name
-        twins = sum(each.identity == identity and each.platform == _platform(device) for each in listed)
+        twins = sum(
+            each.identity == identity and each.platform == _platform(device) for each in listed
+        )
         needs_linker = kind == "cpu" and _platform(device).startswith("PoCL")
         problem = "there is no `ld` to link kernels with; install binutils"
         listed.append(

@@ -70,7 +70,9 @@ def select(worker: Worker, wanted: str, *, simulator: bool = False) -> list[Devi
         if words and not matches:
             found = "".join(f"\n  {device.index}: {device.label}" for device in devices)
             missing = "no GPU was found; install its OpenCL driver" if word == "gpu" else ""
-            raise BlasgateError(f"{missing or f'no device matches {word!r}'}. Found:{found or ' none'}")
+            raise BlasgateError(
+                f"{missing or f'no device matches {word!r}'}. Found:{found or ' none'}"
+            )
         chosen |= {device.index: device for device in matches}
     if not chosen:
         raise BlasgateError(f"no OpenCL device was found. {_INSTALL}")

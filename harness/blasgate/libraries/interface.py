@@ -20,7 +20,7 @@ from blasgate_kernels.family import Family
 from blasgate_kernels.identity import Limits
 
 if TYPE_CHECKING:
-    from blasgate.gate.store import Store
+    from blasgate.gating.store import Store
 
 
 class Refused(Exception):
@@ -57,8 +57,16 @@ class Tunable:
     implementation: str = ""  # the parameter that picks among kernels, if there is one
     tiles: Callable[[SimpleNamespace], tuple[int, int]] | None = None  # which may be unequal
     forces: Overrides = field(default_factory=dict)  # what makes calls reach the family
-    # What to time it on: a name in timing.workload.TRIALS for the family, then for each shape class.
+    # What to time it on: a name in timing.trials for the family, then for each shape class.
     trials: Sequence[str] = ()
+
+    @property
+    def is_threshold(self) -> bool:
+        """It chooses between paths on the host, and has no kernel of its own."""
+        return any(name.endswith("threshold") for name in self.trials)
+
+    def trial(self, key: str) -> str:
+        return self.trials[self.family.keys.index(key)]
 
 
 class Path(NamedTuple):
@@ -104,7 +112,9 @@ class Library(ABC):
     def obstacle(self, routine: str, precision: str, device: Device) -> str:
         """Why a routine that the library has cannot run on this device, or nothing."""
         needs_double = precision in "dz" or routine in ("dsdot", "sdsdot")
-        return "the device has no double precision" if needs_double and not device.has_double else ""
+        return (
+            "the device has no double precision" if needs_double and not device.has_double else ""
+        )
 
     def expected(self, case: Case, parameters: Parameters) -> Trace | None:
         """The launches that a valid call must make. None leaves its dispatch unchecked."""
@@ -113,6 +123,10 @@ class Library(ABC):
     def unreachable(self, device: Device) -> Mapping[str, str]:
         """Kernels that no case can reach on this device, each with the reason."""
         return {}
+
+    def fingerprint(self) -> bytes:
+        """Changes whenever the library's behaviour may have, beyond blasgate's own code."""
+        return b""
 
     def store(self) -> "Store":
         """How the library's tuning database is read and written."""
@@ -146,14 +160,28 @@ class Library(ABC):
         )
         return list(dict.fromkeys(found))
 
+    def _key(self, given: str) -> str:
+        keys = {key.lower(): key for each in self.tunables.values() for key in each.family.keys}
+        if given.lower() not in keys:
+            known = ", ".join(keys.values()) or "none"
+            raise BlasgateError(f"{self.name} has no family {given!r}; it has {known}")
+        return keys[given.lower()]
+
+    def keys_named(self, names: str) -> list[str]:
+        """The families and shape classes that `--family` names: all, if it names none."""
+        named = {self._key(name) for name in names.replace(",", " ").split()}
+        return [
+            key
+            for each in self.tunables.values()
+            for key in each.family.keys
+            if not named or named & {key, each.family.name}
+        ]
+
     def spelled(self, overrides: Overrides) -> Overrides:
         """With families in their own letter case. Unknown names and absurd values are refused."""
-        keys = {key.lower(): key for each in self.tunables.values() for key in each.family.keys}
         result: dict[str, dict[str, int]] = {}
         for given, values in overrides.items():
-            if (key := keys.get(given.lower())) is None:
-                known = ", ".join(keys.values()) or "none"
-                raise BlasgateError(f"{self.name} has no family {given!r}; it has {known}")
+            key = self._key(given)
             if problems := self.tunables[key.partition(".")[0]].family.out_of_range(values):
                 raise BlasgateError(f"{key}: {'; '.join(problems)}")
             result.setdefault(key, {}).update(values)

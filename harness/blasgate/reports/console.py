@@ -59,7 +59,9 @@ class Progress:
         if time.monotonic() - self._drawn < (_LOG_SECONDS if self._bar.disable else 0.1):
             return
         self._drawn, text = time.monotonic(), one_line(text)
-        self._bar.update(self._task, completed=done, total=total, description=text[:70], refresh=True)
+        self._bar.update(
+            self._task, completed=done, total=total, description=text[:70], refresh=True
+        )
         if self._shown and self._bar.disable:
             self._console.print(f"[{done}/{total}] {text}")
 
@@ -83,23 +85,34 @@ def print_report(report: Report) -> None:
         out.print(one_line(timings[0].device), style="bold")
         print_table(
             ("case", "time", "rate (of ceiling)", "time / baseline", "verdict"),
-            ((t.case, wording.duration(t.seconds), wording.rate(t), wording.ratio(t), t.verdict) for t in timings),
+            (
+                (t.case, wording.duration(t.seconds), wording.rate(t), wording.ratio(t), t.verdict)
+                for t in timings
+            ),
         )
         out.print()
     if report.changes:
+        shown = wording.notable(report.changes, _CHANGES)
         print_table(
             ("family", "", "device", "change", "verdict", "timing"),
             (
                 (c.family, c.precision, c.device, wording.difference(c), c.verdict, c.timing)
-                for c in report.changes[:_CHANGES]
+                for c in shown
             ),
         )
-        rest = len(report.changes) - _CHANGES
+        for each in shown if len(shown) < _IN_FULL else ():
+            for line in filter(
+                None, (f"for {each.affects}" * bool(each.affects), each.dispatch, *each.notes)
+            ):
+                out.print(one_line(f"{each.family}/{each.precision}: {line}"))
+        rest = len(report.changes) - len(shown)
         out.print(f"... and {rest} more rows, which --json and --html list.\n" if rest > 0 else "")
     alike = grouped(report.findings, lambda f: (f.routine, f.symptom, f.message, f.device, f.line))
     for number, (finding, *others) in enumerate(alike):
         also = f" (also in {', '.join(each.precision for each in others)})" if others else ""
-        out.print(one_line(wording.title(finding) + also), style="bold red" if number < _IN_FULL else "")
+        out.print(
+            one_line(wording.title(finding) + also), style="bold red" if number < _IN_FULL else ""
+        )
         if number < _IN_FULL:
             for label, text in wording.details(finding):
                 out.print(f"  {label:8}{one_line(text)}")
@@ -108,4 +121,6 @@ def print_report(report: Report) -> None:
         out.print("The details of all findings are in the reports of --json and --html.\n")
     for remark in wording.remarks(report):
         out.print(one_line(remark))
-    out.print(one_line(wording.headline(report)), style="bold red" if report.status else "bold green")
+    out.print(
+        one_line(wording.headline(report)), style="bold red" if report.status else "bold green"
+    )

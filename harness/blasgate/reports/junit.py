@@ -38,7 +38,12 @@ def render(report: Report) -> str:
             tag = "skipped" if change.verdict == "not run" else ""
             add(change.device, f"{change.family}/{change.precision}", tag, change.verdict)
     for known in report.known:
-        add(known.device, f"{known.routine}/{known.precision} {known.symptom}", "skipped", known.known)
+        add(
+            known.device,
+            f"{known.routine}/{known.precision} {known.symptom}",
+            "skipped",
+            known.known,
+        )
     for skipped in report.skipped:
         for name in skipped.what:
             add(skipped.device, name, "error" if skipped.blocks else "skipped", skipped.reason)
@@ -46,4 +51,6 @@ def render(report: Report) -> str:
         suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
     suite.attrib |= {"tests": str(len(suite)), "time": f"{report.seconds:.3f}"}
     ElementTree.indent(root)
-    return _NOT_XML.sub("\ufffd", ElementTree.tostring(root, "unicode", xml_declaration=True)) + "\n"
+    return (
+        _NOT_XML.sub("\ufffd", ElementTree.tostring(root, "unicode", xml_declaration=True)) + "\n"
+    )

@@ -29,7 +29,9 @@ def _findings(findings: Iterable[Finding]) -> list[Finding]:
 
     return [
         replace(
-            min(group, key=lambda f: (size(parse_case(f.case)), f.case)) if group[0].case else group[0],
+            min(group, key=lambda f: (size(parse_case(f.case)), f.case))
+            if group[0].case
+            else group[0],
             count=sum(finding.count for finding in group),
         )
         for group in grouped(sorted(findings, key=alike), alike)

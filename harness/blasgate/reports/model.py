@@ -83,6 +83,9 @@ class Change(msgspec.Struct):
     verdict: str = "not run"  # pass, blocked, not run, or with --static, valid
     timing: str = "not timed"
     affects: str = ""
+    wide: bool = (
+        False  # a fallback for a whole vendor or more: it reaches devices that nobody named
+    )
     dispatch: str = ""
     notes: list[str] = []
     file: str = ""

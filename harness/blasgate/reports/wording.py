@@ -2,13 +2,13 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import geometric_mean
 
 from blasgate.checks.dispatch import listing
 from blasgate.reports.model import Change, Finding, Report, Skipped, Timing
 from blasgate.settings import Settings
-from blasgate_golden.case import parse_case
+from blasgate_golden.case import Overrides, format_overrides, parse_case
 
 _NAMED = 3
 
@@ -17,14 +17,22 @@ def replay_command(command: str, settings: Settings, device: int, case: str, *mo
     words = ["blasgate", command]
     words += ["--library", settings.library] * (settings.library != "builtin")
     words += ["--database", settings.database] * bool(settings.database)
-    return shlex.join([*words, "--device", str(device), *more, "--case", case])
+    return shlex.join([*words, "--device", str(device), *more, "--case", case]) if case else ""
+
+
+def set_flags(flag: str, overrides: Overrides) -> list[str]:
+    return [word for setting in format_overrides(overrides) for word in (flag, setting)]
 
 
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return ""
     scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "us")
-    return f"{seconds * scale:.3g} {unit}" if seconds * scale < 999 else f"{seconds * scale:.0f} {unit}"
+    return (
+        f"{seconds * scale:.3g} {unit}"
+        if seconds * scale < 999
+        else f"{seconds * scale:.0f} {unit}"
+    )
 
 
 def title(finding: Finding) -> str:
@@ -76,6 +84,15 @@ def difference(change: Change) -> str:
     return ", ".join(f"{n} {before.get(n)} -> {v}" for n, v in after.items() if before.get(n) != v)
 
 
+def notable(changes: Sequence[Change], count: int) -> list[Change]:
+    """All blocked rows and wide fallbacks, and others up to `count`."""
+    blocked = [change for change in changes if change.verdict == "blocked"]
+    others = [change for change in changes if change.verdict != "blocked"]
+    wide = [change for change in others if change.wide]
+    rest = [change for change in others if not change.wide]
+    return [*blocked, *wide, *rest][: max(count, len(blocked) + len(wide))]
+
+
 def _tally(verdicts: Iterator[str]) -> str:
     return ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).most_common())
 
@@ -122,4 +139,6 @@ def remarks(report: Report) -> Iterator[str]:
 def headline(report: Report) -> str:
     on = f" on {', '.join(report.devices)}" if report.devices else ""
     scope = f"{report.cases:,} case{'s' * (report.cases != 1)} of {report.library}{on}"
+    if report.command in ("gate", "tune"):
+        scope = f"{len(report.changes):,} changed row{'s' * (len(report.changes) != 1)}, {scope}"
     return f"{report.verdict}: {scope} in {report.seconds:.1f} s"

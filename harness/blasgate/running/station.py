@@ -119,7 +119,9 @@ def prove(station: Station) -> str:
     if not right:
         return "a tiny kernel gave a wrong result"
     if [launch.kernel for launch in station.tracer.take()] != ["proof"]:
-        return "launches cannot be observed through this OpenCL loader, so dispatch cannot be checked"
+        return (
+            "launches cannot be observed through this OpenCL loader, so dispatch cannot be checked"
+        )
     return ""
 
 

@@ -49,7 +49,7 @@ class Worker:
     ) -> None:
         self.library, self.database, self.timeout = library, database, timeout
         self.device: Device | None = None
-        self._threads, self._cache = threads, kernel_cache()
+        self._threads, self._cache, self._abandoned = threads, kernel_cache(), False
         self._child: tuple[subprocess.Popen[bytes], Connection, IO[bytes]] | None = None
 
     def __enter__(self) -> Self:
@@ -90,6 +90,8 @@ class Worker:
 
     def start(self) -> None:
         """Returns at once, so that several workers can start side by side."""
+        if self._abandoned:
+            raise BlasgateError("the run was stopped")
         if self._child:
             return
         ours, theirs = Pipe()
@@ -116,6 +118,12 @@ class Worker:
             connection.close()
             log.close()
 
+    def abandon(self) -> None:
+        """From another thread: whatever is using this worker fails soon, and cannot restart it."""
+        self._abandoned = True
+        if child := self._child:
+            child[0].kill()
+
     def _death(self) -> Exception:
         assert self._child
         process, _, log = self._child
@@ -141,7 +149,10 @@ class Worker:
         return message
 
     def stream(
-        self, function: Callable[Concatenate[Any, P], Iterator[T]], *args: P.args, **kwargs: P.kwargs
+        self,
+        function: Callable[Concatenate[Any, P], Iterator[T]],
+        *args: P.args,
+        **kwargs: P.kwargs,
     ) -> Iterator[T]:
         """What a generator yields in the child. The time limit holds for each item."""
         self.start()

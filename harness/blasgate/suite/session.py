@@ -63,7 +63,9 @@ class Executor:
                 result.findings = [
                     msgspec.structs.replace(
                         finding,
-                        replay=wording.replay_command("check", self.settings, job.device.index, finding.case),
+                        replay=wording.replay_command(
+                            "check", self.settings, job.device.index, finding.case
+                        ),
                     )
                     for finding in result.findings
                 ]
@@ -141,7 +143,9 @@ class Controller(Executor):
             if answer.result is None:
                 self.report.exhaustive = False
                 reason = answer.error or "pytest did not run them"
-                yield Skipped(job.device.label, reason, (job.name,), bool(answer.error) or not deselected)
+                yield Skipped(
+                    job.device.label, reason, (job.name,), bool(answer.error) or not deselected
+                )
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         self.interrupted = exitstatus == pytest.ExitCode.INTERRUPTED

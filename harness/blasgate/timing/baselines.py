@@ -1,17 +1,14 @@
 """Stored timings: a JSON file for each library and device, with a line for each case."""
 
 import math
-import re
-import zlib
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
-from filelock import FileLock
 
-from blasgate.devices.info import Device
+from blasgate.devices.info import Device, slug
 from blasgate.errors import BlasgateError
-from blasgate.files import cache_folder, read_json, write_atomically
+from blasgate.files import lock_for, read_json, write_atomically
 from blasgate.timing.statistics import within_process
 from blasgate.timing.stopwatch import Profile
 
@@ -58,16 +55,20 @@ def driver_of(device: Device) -> str:
 
 class Baselines:
     def __init__(self, folder: str, library: str, device: Device) -> None:
-        name = " ".join(filter(None, (device.identity.name, device.hardware, device.identity.vendor)))
+        name = " ".join(
+            filter(None, (device.identity.name, device.hardware, device.identity.vendor))
+        )
         self._empty = _File(VERSION, library, name, {})
-        slug = re.sub(r"[^a-z0-9]+", "-", f"{library} {name}".lower()).strip("-")[:200]
-        self.path = Path(folder, f"{slug}.json")
+        self.path = Path(folder, f"{slug(f'{library} {name}')}.json")
 
     def load(self) -> dict[str, Stored]:
         if not self.path.exists():
             return {}
         found, wanted = read_json(self.path, _File, VERSION), self._empty
-        if (found.library.lower(), found.device.lower()) != (wanted.library.lower(), wanted.device.lower()):
+        if (found.library.lower(), found.device.lower()) != (
+            wanted.library.lower(),
+            wanted.device.lower(),
+        ):
             raise BlasgateError(
                 f"{self.path} is for {found.library} on {found.device}, "
                 f"not for {wanted.library} on {wanted.device}"
@@ -80,8 +81,7 @@ class Baselines:
         def text(value: object) -> str:
             return msgspec.json.encode(value).decode()
 
-        lock = zlib.crc32(bytes(self.path.resolve()))
-        with FileLock(cache_folder() / f"baseline-{lock:x}.lock"):
+        with lock_for(self.path):
             cases = sorted((self.load() | entries).items())
             lines = ",\n".join(f"{text(case)}:{text(stored)}" for case, stored in cases)
             write_atomically(self.path, f"{text(self._empty).removesuffix('}}')}\n{lines}\n}}}}\n")

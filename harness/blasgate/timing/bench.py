@@ -1,9 +1,7 @@
 """`blasgate bench`."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import cache
-from statistics import median
 
 import msgspec
 
@@ -16,60 +14,19 @@ from blasgate.libraries.interface import Library
 from blasgate.reports import wording
 from blasgate.reports.console import Progress
 from blasgate.reports.merge import grouped, settle
-from blasgate.reports.model import Cell, Finding, Report, Skipped, Timing
+from blasgate.reports.model import Cell, Report, Skipped
 from blasgate.running import station
 from blasgate.running.worker import Worker
 from blasgate.settings import Settings, parsed
 from blasgate.timing import stopwatch
 from blasgate.timing.baselines import Baselines, Stored, driver_of
-from blasgate.timing.blame import likely_cause
 from blasgate.timing.comparison import Comparison, Contest
+from blasgate.timing.outcome import finding_of, timing_of
 from blasgate.timing.workload import workload
 from blasgate_golden.case import Case, parse_case
 from blasgate_golden.catalogue import ROUTINES
-from blasgate_golden.storage import work
 
 SAVED_PROCESSES = 4
-_LARGEST_RATIO = 1e6
-
-
-def timing_of(contest: Contest, device: Device) -> Timing:
-    timing = Timing(contest.case.with_overrides({}).id, device.label, contest.verdict, note=contest.note)
-    timing.seconds = contest.median_seconds()
-    timing.first_call_seconds = contest.setup.first_call if contest.setup else None
-    if contest.estimate:
-        bound = math.log(_LARGEST_RATIO)
-        timing.ratio, low, high = (math.exp(min(max(x, -bound), bound)) for x in contest.estimate)
-        timing.interval = low, high
-    if contest.stored:
-        timing.baseline_seconds = median(x for run in contest.stored.runs for x in run.own) / 1e6
-    elif contest.rival:
-        timing.baseline_seconds = contest.median_seconds("yardstick")
-    if timing.seconds:
-        flops, traffic = work(contest.case)
-        computes = contest.case.routine.level == 3
-        timing.rate = (flops if computes else traffic) / timing.seconds / 1e9
-        timing.unit = "GFLOP/s" if computes else "GB/s"
-    return timing
-
-
-def finding_of(contest: Contest, device: Device) -> Finding | None:
-    case = contest.case
-    place = {"routine": case.routine.name, "precision": case.precision.letter, "device": device.label}
-    if contest.failure:
-        return Finding(**msgspec.structs.asdict(contest.failure), **place, count=1)
-    before = contest.stored or contest.rival_setup
-    if contest.verdict != "slower" or not (before and contest.setup):
-        return None
-    timing, after = timing_of(contest, device), contest.setup.profile
-    times = f"{wording.duration(timing.seconds)} against {wording.duration(timing.baseline_seconds)}"
-    causes = [likely_cause(before.profile, after)]
-    if contest.stored and contest.stored.driver != driver_of(device):
-        causes.insert(0, f"the driver was {contest.stored.driver}")
-    message = f"{timing.ratio:.2f}x the time, {times}; {'; '.join(causes)}"
-    return Finding(
-        "slower", *place.values(), 1, case.id, message, "slower", kernels=tuple(after.launches)
-    )
 
 
 class _Bench:
@@ -82,7 +39,9 @@ class _Bench:
         self.rival = load_library(self.against, self.rival_database) if self.against else None
         self.report = Report("bench", settings.library)
         if settings.save and self.rival:
-            raise BlasgateError("--save stores one library's times, so it does not go with --against")
+            raise BlasgateError(
+                "--save stores one library's times, so it does not go with --against"
+            )
 
     def _wanted(self, device: Device) -> Iterator[Case]:
         settings = self.settings
@@ -93,7 +52,10 @@ class _Bench:
             for letter in letters if settings.precision else filter(None, usual):
                 yield from workload(ROUTINES[name], letter, device.kind)
         for case in (parsed("--shape", parse_case, text) for text in settings.shape):
-            chosen = case.routine.name in settings.routines and case.precision.letter in settings.precisions
+            chosen = (
+                case.routine.name in settings.routines
+                and case.precision.letter in settings.precisions
+            )
             yield from [case] * (chosen and not settings.case)
 
     def _runs(self, library: Library, case: Case, device: Device) -> bool:
@@ -115,7 +77,13 @@ class _Bench:
                 contest.stored = stored.get(plain.id)
             yield contest
 
-    def _save(self, comparison: Comparison, contests: Sequence[Contest], device: Device, baselines: Baselines) -> None:
+    def _save(
+        self,
+        comparison: Comparison,
+        contests: Sequence[Contest],
+        device: Device,
+        baselines: Baselines,
+    ) -> None:
         comparison.record(contests, SAVED_PROCESSES)
         entries = {}
         for contest in contests:
@@ -136,28 +104,47 @@ class _Bench:
         for contest in contests:
             case, timing = contest.case, timing_of(contest, device)
             double = case.precision.letter in "dz"
-            timing.ceiling = ceiling("memory" if case.routine.level < 3 else "double" if double else "compute")
+            timing.ceiling = ceiling(
+                "memory" if case.routine.level < 3 else "double" if double else "compute"
+            )
             report.timings.append(timing)
             report.cells.append(Cell(case.routine.name, case.precision.letter, device.label, 1))
             if finding := finding_of(contest, device):
-                replay = wording.replay_command("bench", settings, device.index, finding.case, *flags)
+                replay = wording.replay_command(
+                    "bench", settings, device.index, finding.case, *flags
+                )
                 report.findings.append(msgspec.structs.replace(finding, replay=replay))
-        unsettled = [each for each in contests if each.verdict == "inconclusive" and not each.failure]
+        unsettled = [
+            each for each in contests if each.verdict == "inconclusive" and not each.failure
+        ]
         for group in grouped(unsettled, lambda contest: contest.note):
             blocks = settings.save or len(unsettled) > len(contests) // 2
             reason = f"it is inconclusive ({group[0].note})"
-            report.skipped.append(Skipped(device.label, reason, tuple(c.case.id for c in group), blocks))
+            report.skipped.append(
+                Skipped(device.label, reason, tuple(c.case.id for c in group), blocks)
+            )
         if missing := tuple(each.case.id for each in contests if each.verdict == "no baseline"):
-            reason = f"{self.against} cannot run it" if self.rival else "there is no baseline (--save stores one)"
+            reason = (
+                f"{self.against} cannot run it"
+                if self.rival
+                else "there is no baseline (--save stores one)"
+            )
             report.skipped.append(Skipped(device.label, reason, missing, settings.require_baseline))
         drivers = {each.stored.driver for each in contests if each.stored} - {driver_of(device)}
-        report.notes += [f"The baseline's driver was {each}; it is now {driver_of(device)}." for each in sorted(drivers)]
+        report.notes += [
+            f"The baseline's driver was {each}; it is now {driver_of(device)}."
+            for each in sorted(drivers)
+        ]
 
     def run(self) -> Report:
         settings = self.settings
         worker = Worker(settings.library, settings.database, settings.timeout)
         shared = (self.against, self.rival_database) == (settings.library, settings.database)
-        rival = Worker(self.against, self.rival_database, settings.timeout) if self.rival and not shared else worker
+        rival = (
+            Worker(self.against, self.rival_database, settings.timeout)
+            if self.rival and not shared
+            else worker
+        )
         with worker, rival:
             rival.start()
             for device in select(worker, settings.device):
@@ -173,7 +160,9 @@ class _Bench:
                 self.report.devices.append(device.label)
                 self._record(contests, device, worker)
         if not self.report.timings:
-            reasons = "".join(f"\n{wording.skipped_line(each)}" for each in settle(self.report).skipped)
+            reasons = "".join(
+                f"\n{wording.skipped_line(each)}" for each in settle(self.report).skipped
+            )
             raise BlasgateError(f"nothing is selected.{reasons}")
         self.report.shards = settings.shards
         return settle(self.report)

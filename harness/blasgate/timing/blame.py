@@ -24,7 +24,9 @@ def likely_cause(before: Profile, after: Profile) -> str:
         causes.append(f"more launches: {count} in place of {earlier}")
     if changed := _changed_parameters(before, after):
         causes.append(f"other parameters: {changed}")
-    growth = {k: us - before.kernel_us[k] for k, us in after.kernel_us.items() if k in before.kernel_us}
+    growth = {
+        k: us - before.kernel_us[k] for k, us in after.kernel_us.items() if k in before.kernel_us
+    }
     if growth and growth[worst := max(growth, key=lambda kernel: growth[kernel])] > 0:
         times = (duration(profile.kernel_us[worst] / 1e6) for profile in (before, after))
         causes.append(f"{worst} went from {' to '.join(times)}")

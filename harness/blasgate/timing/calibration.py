@@ -74,7 +74,9 @@ class Calibration:
         double, units = kind == "double", self._queue.device.max_compute_units
         name, groups, count, amount, data = "launch", 1, 0, 0, []
         if kind in ("memory", "cache"):
-            amount = self._streamed.size if kind == "memory" else (2 << 20 if self._on_cpu else 16 << 20)
+            amount = (
+                self._streamed.size if kind == "memory" else (2 << 20 if self._on_cpu else 16 << 20)
+            )
             name, groups, data = "stream", amount // _RUN_BYTES, [self._streamed]
             count = _RUN_BYTES // (self._group * (64 if self._on_cpu else 16))
         elif kind != "launch":

@@ -106,9 +106,11 @@ class Comparison:
         kind = self.calibration(contest)
         sides = [
             lambda: self._worker.call(stopwatch.sample, contest.case),
-            lambda: self._rival_worker.call(stopwatch.sample, contest.rival)
-            if contest.rival
-            else self._worker.call(stopwatch.sample_calibration, kind),
+            lambda: (
+                self._rival_worker.call(stopwatch.sample, contest.rival)
+                if contest.rival
+                else self._worker.call(stopwatch.sample_calibration, kind)
+            ),
         ]
         disturbed = 0
         while disturbed < _MOST_PAIRS:
@@ -134,13 +136,20 @@ class Comparison:
                 continue
             run = Run(*map(list, zip(*pairs, strict=True)))
             out_of_time = elapsed > _VISIT_SECONDS and len(pairs) >= 2 * _USUAL_PAIRS
-            if enough(within_process(run.logs)) or out_of_time or len(pairs) >= _MOST_PAIRS or elapsed > 6 * _VISIT_SECONDS:
+            if (
+                enough(within_process(run.logs))
+                or out_of_time
+                or len(pairs) >= _MOST_PAIRS
+                or elapsed > 6 * _VISIT_SECONDS
+            ):
                 contest.runs.append(run)
                 return True
         contest.verdict = "inconclusive"
         return False
 
-    def _each(self, contests: Sequence[Contest], stage: str, step: Callable[[Contest], object]) -> None:
+    def _each(
+        self, contests: Sequence[Contest], stage: str, step: Callable[[Contest], object]
+    ) -> None:
         for done, contest in enumerate(contests):
             self._show(done, len(contests), f"{stage} {contest.case.id}")
             try:
@@ -159,7 +168,9 @@ class Comparison:
         if contest.failure or contest.verdict:
             return
         if not (contest.rival or contest.stored):
-            contest.verdict = "no baseline" if self._visit(contest, lambda _: True) else "inconclusive"
+            contest.verdict = (
+                "no baseline" if self._visit(contest, lambda _: True) else "inconclusive"
+            )
             return
         sensitivity, centre = self._sensitivity(contest), fmean(self._stored_levels(contest) or [0])
 
@@ -178,7 +189,9 @@ class Comparison:
         """What keeps a stored baseline from being corrected for the state of the machine."""
         if not contest.stored:
             return ""
-        drift = math.exp(_typical(contest.runs, "yardstick") - _typical(contest.stored.runs, "yardstick"))
+        drift = math.exp(
+            _typical(contest.runs, "yardstick") - _typical(contest.stored.runs, "yardstick")
+        )
         if 1 / _MOST_DRIFT < drift < _MOST_DRIFT:
             return ""
         return f"the {contest.stored.calibration} calibration takes {drift:.2f}x its stored time"
@@ -200,7 +213,11 @@ class Comparison:
             contest.note, contest.verdict = drift, "inconclusive" * (len(fresh) > 2)
         elif sensitivity.is_slower(across_processes(fresh, stored, risk)):
             # A calibration kernel that has got faster is no fault of the library's.
-            raw = _typical(contest.runs[1:], "own") - _typical(contest.stored.runs, "own") if contest.stored else math.inf
+            raw = (
+                _typical(contest.runs[1:], "own") - _typical(contest.stored.runs, "own")
+                if contest.stored
+                else math.inf
+            )
             contest.verdict = "slower" * (raw > sensitivity.margin)
         else:
             contest.verdict = sensitivity.acquittal(contest.estimate)
@@ -216,7 +233,10 @@ class Comparison:
             self._each(suspects, "confirming", lambda contest: self._confirm(contest, risk))
         for contest in suspects:
             if not contest.verdict:
-                contest.verdict, contest.note = "inconclusive", contest.note or "the times vary too much"
+                contest.verdict, contest.note = (
+                    "inconclusive",
+                    contest.note or "the times vary too much",
+                )
 
     def record(self, contests: Sequence[Contest], processes: int) -> None:
         """Samples for a baseline."""

@@ -54,7 +54,9 @@ class _Operands:
         self.large = is_large(case, station.device)
         self.steady: dict[str, object] | None = None  # the scalars, while buffers hold timing data
         self.buffers = {
-            name: cl.Buffer(station.context, cl.mem_flags.READ_WRITE, max(each.extent, 1) * each.dtype.itemsize)
+            name: cl.Buffer(
+                station.context, cl.mem_flags.READ_WRITE, max(each.extent, 1) * each.dtype.itemsize
+            )
             for name, each in self.placed.items()
         }
 
@@ -73,13 +75,13 @@ class _Operands:
     def call(self, case: Case, scalars: dict[str, object], queue: cl.CommandQueue) -> Call:
         return Call(case, scalars, self.placed, self.buffers, queue)
 
-    def verify(self, case: Case) -> tuple[Failure | None, float]:
+    def verify(self, case: Case) -> tuple[Failure | None, list[Launch], float]:
         problem, station = self.load("ints"), self._station
         started = perf_counter()
         refused, launches = attempt(station, self.call(case, problem.scalars, station.tracer.queue))
         seconds, kernels = perf_counter() - started, tuple(each.kernel for each in launches)
         if refused:
-            return refusal_of_valid(case, refused, kernels), seconds
+            return refusal_of_valid(case, refused, kernels), launches, seconds
         outputs = {}
         for name, each in self.placed.items():
             if each.operand.written:
@@ -88,7 +90,7 @@ class _Operands:
                 outputs[name] = each.read(image)
         problem.case = case
         mismatch = judge(problem, outputs)
-        return mismatch and wrong_result(problem, mismatch, kernels), seconds
+        return mismatch and wrong_result(problem, mismatch, kernels), launches, seconds
 
 
 class Stopwatch:
@@ -110,10 +112,14 @@ class Stopwatch:
         scalars = operands.load("steady").scalars if operands.steady is None else operands.steady
         return operands.call(case, scalars, queue)
 
-    def set_up(self, case: Case) -> Setup:
+    def verify(self, case: Case) -> tuple[Failure | None, list[Launch], float]:
+        """Also gives the launches, and the time of this call, which may include a build."""
         operands, self._bound = self._hold(case), None
         self._station.apply(case)
-        failure, first_call = operands.verify(case)
+        return operands.verify(case)
+
+    def set_up(self, case: Case) -> Setup:
+        failure, _, first_call = self.verify(case)
         if failure and failure.kind == "bad-status":
             return Setup(Profile(), first_call, failure)
         return Setup(self.profile(case), first_call, failure)
@@ -133,7 +139,9 @@ class Stopwatch:
         runs, parameters = self.watched(case), self._station.apply(case)
         counts = Counter(launch.kernel for launch in runs[0])
         seconds = {
-            kernel: median(sum(each.seconds for each in run if each.kernel == kernel) for run in runs)
+            kernel: median(
+                sum(each.seconds for each in run if each.kernel == kernel) for run in runs
+            )
             for kernel in counts
         }
         trace = self._station.library.expected(case, parameters)

@@ -39,7 +39,9 @@ class Window(NamedTuple):
 
 def sizes(name: str, values: tuple[int, ...], count: int, least: int) -> tuple[int, ...]:
     valid = isinstance(values, tuple | list) and len(values) == count
-    if not valid or not all(hasattr(v, "__index__") and least <= v <= MAX_DIMENSION for v in values):
+    if not valid or not all(
+        hasattr(v, "__index__") and least <= v <= MAX_DIMENSION for v in values
+    ):
         raise BlasError(f"{name} must be {count} whole numbers of {least} or more, not {values!r}")
     return tuple(map(int, values))
 
@@ -72,7 +74,9 @@ def window(
     return Window(channels, axes[0], axes[1], flip)
 
 
-def slide(plan: Plan, kernel: str, w: Window, image: Vector, patches: Vector, batch: int = 1) -> None:
+def slide(
+    plan: Plan, kernel: str, w: Window, image: Vector, patches: Vector, batch: int = 1
+) -> None:
     """Launches im2col or col2im."""
     if image.n == 0:
         return

@@ -36,8 +36,8 @@ def _across(plan: Plan, a: Matrix) -> _Pass:
     depth = min(a.lines, a.below + a.above + 1)
     p = plan.parameters("GemvAxpy")
     name, width = plan.vectorise("gemv_axpy", p, aligned=a.aligned(p.VW))
-    groups = ceil_div(a.length, p.LANES * p.WPT * width)
-    program = plan.program("gemv_output gemv_axpy", p, width)
+    groups = ceil_div(a.length, p.LANES * p.WPT * p.VW)
+    program = plan.program("gemv_output gemv_axpy", p, p.VW, UNALIGNED=int(width == 1))
     return _Pass(a, program, name, groups, splits(p, groups, depth), (p.LANES, p.LINES), None)
 
 
@@ -84,7 +84,9 @@ def matvec(
     scalars = plan.element.number(alpha), plan.element.number(beta)
     slots, values = (a.slot, x.slot, y.slot), (a.struct, x.struct, y.struct, *scalars)
     if chosen == "gemv_general":
-        plan.launch(program, chosen, (1, ceil_div(y.n, p.LINES)), (p.LANES, p.LINES), slots, *values)
+        plan.launch(
+            program, chosen, (1, ceil_div(y.n, p.LINES)), (p.LANES, p.LINES), slots, *values
+        )
         return
 
     triangle = in_place or bool(a.mirror)
@@ -106,4 +108,6 @@ def matvec(
     if finish:
         size = p.LANES * p.LINES
         grid = (ceil_div(y.n, size),), (size,)
-        plan.launch(program, "gemv_finish", *grid, (*slots, WORKSPACE), *values, y.n, parts, triangle)
+        plan.launch(
+            program, "gemv_finish", *grid, (*slots, WORKSPACE), *values, y.n, parts, triangle
+        )

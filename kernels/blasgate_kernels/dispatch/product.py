@@ -56,7 +56,12 @@ def _direct(plan: Plan, job: _Product) -> None:
 
 
 def _pack(
-    plan: Plan, job: _Product, program: Program, p: SimpleNamespace, tile: tuple[int, int], size: int
+    plan: Plan,
+    job: _Product,
+    program: Program,
+    p: SimpleNamespace,
+    tile: tuple[int, int],
+    size: int,
 ) -> int:
     """Packs both factors into items of `size` bytes, and returns their offset in the workspace."""
     panels = job.tiles(*tile)
@@ -89,7 +94,9 @@ def _indirect(plan: Plan, job: _Product) -> None:
         partials = plan.reserve(count, plan.element.number_size)
     values = (*job.values(parts), partials)
     slots = (WORKSPACE, c.slot, WORKSPACE, job.table)
-    plan.launch(program, name, (down, across, parts * c.batch), (p.TN, p.TM), slots, *values, panels)
+    plan.launch(
+        program, name, (down, across, parts * c.batch), (p.TN, p.TM), slots, *values, panels
+    )
     if parts > 1:
         groups = (ceil_div(c.length, 1024), c.lines, c.batch)
         plan.launch(program, "gemm_unpack", groups, (p.PACK_WGS,), slots[1:], *values)

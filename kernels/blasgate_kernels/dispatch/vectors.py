@@ -79,7 +79,10 @@ def reduce(
     program = plan.program("reduce", p, width, OPERATION=int(operation))
     groups = splits(p, 1, x.n)
     partials = WORKSPACE if groups > 1 else NOTHING
-    ending = struct.pack("4i", absolute, negate, result.offset, narrow), plan.element.real(bias.real)
+    ending = (
+        struct.pack("4i", absolute, negate, result.offset, narrow),
+        plan.element.real(bias.real),
+    )
     slots = (x.slot, y.slot, result.slot, partials)
     plan.launch(program, name, (groups,), (p.WGS,), slots, x.n, x.struct, y.struct, *ending)
     if groups > 1:

@@ -3,7 +3,8 @@
 
 #define KF (HALF ? 16 : 4)
 
-INLINE void write_fragments(local const real* tile, int pitch, const int rows, global packed* target) {
+INLINE void write_fragments(local const real* tile, int pitch, const int rows, bool of_a,
+                            global packed* target) {
   for (uint e = get_local_id(0); e < KP / KF * rows / 16 * 32; e += PACK_WGS) {
     const int lane = e % 32, block = e / 32;
     local const real* at = tile + block / (rows / 16) * KF * pitch + block % (rows / 16) * 16 + lane / 4;
@@ -13,7 +14,7 @@ INLINE void write_fragments(local const real* tile, int pitch, const int rows, g
                                    at[9 * pitch], at[8 * pitch + 8], at[9 * pitch + 8]);
     uint4 bits;
     vstore_half8(values, 0, (half*)&bits);
-    ((global uint4*)target)[e] = bits;
+    ((global uint4*)target)[e] = of_a ? bits : bits.xzyw;  // B is two blocks of 8 columns
 #else
     at += lane % 4 * pitch;
     ((global double2*)target)[e] = (double2)(at[0], at[8]);

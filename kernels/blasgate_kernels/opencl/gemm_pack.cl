@@ -13,14 +13,14 @@ INLINE long panel_start(Product p, int member, int members, bool of_a, int panel
 }
 
 INLINE void pack_slab(local real* tile, Matrix m, global const stored* data, int panel,
-                      const int rows, global packed* target) {
+                      const int rows, bool of_a, global packed* target) {
   const int thread = get_local_id(0), threads = PACK_WGS, front = get_group_id(0) * KP;
   const int pitch = rows + (PACK_WGS > 1);
   stage(tile, pitch, m, data, panel * rows, front, rows, KP, thread, threads);
   BARRIER;
   target += (long)front * PARTS * rows;
 #if TENSOR
-  write_fragments(tile, pitch, rows, target);
+  write_fragments(tile, pitch, rows, of_a, target);
 #else
   const int lines = KP * PARTS;
   EACH(line, lines, row, rows, target[line * rows + row] = tile[line * pitch + row])
@@ -38,6 +38,6 @@ kernel GROUP(PACK_WGS, 1) void gemm_pack(
   // A factor that the whole batch shares is packed once.
   if (member > 0 && !p.listed && (of_a ? p.a.stride : p.b.stride) == 0) return;
   panels += panels_offset + panel_start(p, member, get_num_groups(2), of_a, panel);
-  if (of_a) pack_slab(tile, m.a, a, panel, MT, panels);
-  else pack_slab(tile, m.b, b, panel, NT, panels);
+  if (of_a) pack_slab(tile, m.a, a, panel, MT, true, panels);
+  else pack_slab(tile, m.b, b, panel, NT, false, panels);
 }

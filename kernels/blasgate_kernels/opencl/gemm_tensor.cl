@@ -12,7 +12,7 @@ typedef uint4 fragment;
       "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"                                  \
       : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])                                         \
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(low), "r"(high))
-#define MMA_PAIR(left, right, a, b) MMA(left, a, b.x, b.z); MMA(right, a, b.y, b.w)
+#define MMA_PAIR(left, right, a, b) MMA(left, a, b.x, b.y); MMA(right, a, b.z, b.w)
 #else
 typedef double2 fragment;
 #define MMA(d, a, b)                                                                           \
@@ -55,22 +55,33 @@ kernel GROUP(THREADS, 1) void gemm_tensor(
   }                                                                  \
   asm volatile("cp.async.commit_group;");
   UNROLLED for (int slab = 0; slab < STAGES - 1; slab++) { FETCH_STAGE(slab, slab) }
-  for (int slab = 0, side = 0, spare = STAGES - 1; slab < slabs; slab++) {
-    asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
-    BARRIER;
+#define AWAIT_STAGE                                                   \
+  asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory"); \
+  BARRIER;
+#define READ_FRAGMENTS(side, step)                                                           \
+  UNROLLED for (int i = 0; i < FM; i++)                                                      \
+    next_a[i] = stages[side][((step) * MT / 16 + warp / WN * FM + i) * 32 + lane];           \
+  UNROLLED for (int j = 0; j < FN; j++)                                                      \
+    next_b[j] = stages[side][A_SLAB + ((step) * NT / 16 + warp % WN * FN + j) * 32 + lane];
+  // Fragments are read one step ahead, so that the tensor cores never wait for local memory.
+  fragment as[FM], bs[FN], next_a[FM], next_b[FN];
+  AWAIT_STAGE
+  READ_FRAGMENTS(0, 0)
+  _Pragma("unroll 2") for (int slab = 0, side = 0, spare = STAGES - 1; slab < slabs; slab++) {
     FETCH_STAGE(slab + STAGES - 1, spare)
-    UNROLLED for (int step = 0; step < KT / KF; step++) {
-      local const fragment* own_a = stages[side] + (step * MT / 16 + warp / WN * FM) * 32 + lane;
-      local const fragment* own_b = stages[side] + A_SLAB + (step * NT / 16 + warp % WN * FN) * 32 + lane;
-      fragment as[FM], bs[FN];
-      UNROLLED for (int i = 0; i < FM; i++) as[i] = own_a[i * 32];
-      UNROLLED for (int j = 0; j < FN; j++) bs[j] = own_b[j * 32];
+    UNROLLED for (int step = 1; step <= KT / KF; step++) {
+      UNROLLED for (int i = 0; i < FM; i++) as[i] = next_a[i];
+      UNROLLED for (int j = 0; j < FN; j++) bs[j] = next_b[j];
+      if (step == KT / KF) {
+        spare = side;
+        side = side + 1 == STAGES ? 0 : side + 1;
+        AWAIT_STAGE
+      }
+      READ_FRAGMENTS(side, step % (KT / KF))
       UNROLLED for (int i = 0; i < FM; i++) UNROLLED for (int j = 0; j < FN; j++) {
         MMA_PAIR(sums[i][2 * j], sums[i][2 * j + 1], as[i], bs[j]);
       }
     }
-    spare = side;
-    side = side + 1 == STAGES ? 0 : side + 1;
   }
 
   const Member m = batch_member(items, p, alpha, beta, member);

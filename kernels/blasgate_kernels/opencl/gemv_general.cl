@@ -22,6 +22,9 @@ kernel GROUP(LANES, LINES) void gemv_general(
   }
 }
 
+// How many loads are in flight at once: on a GPU, each round costs a trip to memory.
+#define TOGETHER (LANES == 1 ? 1 : 32)
+
 // Adds up the fast kernels' partial sums, and the diagonal that they leave out of a triangle.
 kernel GROUP(LANES * LINES, 1) void gemv_finish(
     global const stored* a, global const stored* x, global stored* y, global const number* partials,
@@ -29,7 +32,9 @@ kernel GROUP(LANES * LINES, 1) void gemv_finish(
   const int row = get_global_id(0);
   if (row >= rows) return;
   number sum = ZERO;
-  _Pragma("unroll 8") for (int slot = 0; slot < slots; slot++) sum += partials[slot * rows + row];
+  for (int slot = 0; slot < slots; slot += TOGETHER) {
+    UNROLLED for (int s = slot; s < slot + TOGETHER; s++) sum += s < slots ? partials[s * rows + row] : ZERO;
+  }
   if (diagonal) {
     const number own = load(x + xv.offset + row * xv.inc);
     sum += am.unit ? own : times(element(am, a, row, row), own);

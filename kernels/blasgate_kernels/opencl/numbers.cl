@@ -55,12 +55,13 @@ typedef real number;
 #endif
 
 #define WIDTH (REALS / PARTS)
-#if WIDTH == 1
+#if WIDTH == 1 || UNALIGNED
 #define FORM(name) name##_scalar
 #else
 #define FORM(name) name##_vector
 #endif
-#ifndef ALIGN
+#if !defined(ALIGN) || UNALIGNED
+#undef ALIGN
 #define ALIGN 0
 #endif
 typedef JOIN(REAL, REALS) vec;

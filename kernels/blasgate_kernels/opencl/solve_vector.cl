@@ -9,20 +9,21 @@ kernel GROUP(BLOCK, 1) void solve_vector(
   number rest = inside ? load(x) : ZERO;
   const number diagonal = inside ? element(am, a, row, row) : ONE;
   local number solved[BLOCK];
-  for (int base = 0; base < n; base += AHEAD) {
-    // Loading ahead keeps memory latency out of the chain of dependent steps.
-    number factors[AHEAD];
+  number factors[AHEAD], next[AHEAD];
+  // Loading a round ahead keeps memory latency out of the chain of dependent steps.
+  for (int base = -AHEAD; base < n; base += AHEAD) {
     UNROLLED for (int s = 0; s < AHEAD; s++) {
-      const int column = forward ? base + s : n - 1 - base - s;
+      const int step = base + AHEAD + s, column = forward ? step : n - 1 - step;
       const int line = am.across ? column : row, position = am.across ? row : column;
-      const bool needed = inside && base + s < own && holds(am, line, position);
-      factors[s] = needed ? load(a + line_start(am, line) + position) : ZERO;
+      const bool needed = inside && step < own && holds(am, line, position);
+      next[s] = needed ? load(a + line_start(am, line) + position) : ZERO;
     }
     UNROLLED for (int s = 0; s < AHEAD; s++) {
       if (own == base + s) solved[own] = am.unit ? rest : divide(rest, diagonal);
       BARRIER;
-      if (own > base + s) rest -= times(conjugate_if(am.conjugate, factors[s]), solved[base + s]);
+      if (base >= 0 && own > base + s) rest -= times(factors[s], solved[base + s]);
     }
+    UNROLLED for (int s = 0; s < AHEAD; s++) factors[s] = conjugate_if(am.conjugate, next[s]);
   }
   if (inside) store(x, solved[own]);
 }

@@ -22,7 +22,7 @@ from blasgate_kernels.identity import Limits
 from blasgate_kernels.routine import PLANNERS
 
 if TYPE_CHECKING:
-    from blasgate.gate.store import Store
+    from blasgate.gating.store import Store
 
 _RENAMED = {"cos": "c", "sin": "s"}
 
@@ -49,7 +49,9 @@ def _keywords(call: Call) -> dict[str, Any]:
     routine, v = call.case.routine, vars(call.case.args)
     keywords = {name: v[name] for name in routine.options if name not in ("layout", "form")}
     for name, value in call.scalars.items():
-        keywords[_RENAMED.get(name, name)] = tuple(value.tolist()) if hasattr(value, "shape") else value
+        keywords[_RENAMED.get(name, name)] = (
+            tuple(value.tolist()) if hasattr(value, "shape") else value
+        )
     if "channels" in v:
         keywords["image"] = v["channels"], v["height"], v["width"]
         keywords |= {n: (v[f"{n}_h"], v[f"{n}_w"]) for n in ("kernel", "pad", "stride", "dilation")}
@@ -67,7 +69,9 @@ class _Connection(Connection):
         name, listed = call.case.routine.name, call.case.routine.batching == "listed"
         if self._blas.queue is not call.queue:
             self._blas.queue = call.queue
-        operands = [_operand(call.placed[n], call.buffers[n], listed) for n in PLANNERS[name].operands]
+        operands = [
+            _operand(call.placed[n], call.buffers[n], listed) for n in PLANNERS[name].operands
+        ]
         method = partial(getattr(self._blas, name), *operands, **_keywords(call))
 
         def run() -> None:
@@ -94,7 +98,7 @@ class _Connection(Connection):
 
     def origin(self, key: str, precision: str) -> str:
         row = self._untouched.parameters(key, precision)
-        return f"{row.file}:{row.line} ({row.device})"
+        return f"{row.place} ({row.device})"
 
 
 class Builtin(Library):
@@ -127,4 +131,4 @@ class Builtin(Library):
     def store(self) -> "Store":
         from blasgate.libraries.builtin.store import BuiltinStore
 
-        return BuiltinStore(self)
+        return BuiltinStore(self.database)

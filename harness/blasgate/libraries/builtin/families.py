@@ -118,7 +118,8 @@ TUNABLES = {
             "GemmRoutine",
             _PRODUCTS,
             lambda p: (p.MIN_INDIRECT_SIZE, 2 * p.MIN_INDIRECT_SIZE),
-            modest={"MIN_INDIRECT_SIZE": (6, 9)},
+            sets=3,
+            modest={"MIN_INDIRECT_SIZE": (6, 9, 14)},
             trials=["gemm threshold"],
         ),
         _tunable(

@@ -21,7 +21,7 @@ from blasgate_golden.storage import placements
 from blasgate_kernels.family import Values
 
 if TYPE_CHECKING:
-    from blasgate.gate.store import Store
+    from blasgate.gating.store import Store
 
 # Absent from its API, or declared and not implemented.
 _LACKS = ("rot", "rotg", "rotm", "rotmg", "tbsv", "tpsv", "gemmtr", "rscal", "dsdot", "sdsdot")
@@ -57,7 +57,9 @@ class _Connection(Connection):
             names = each.family.space
             defines = next((found for found in programs if names.keys() <= found.keys()), None)
             if defines is None:
-                raise BlasgateError(f"no program of {smallest} shows {each.family.name}'s parameters")
+                raise BlasgateError(
+                    f"no program of {smallest} shows {each.family.name}'s parameters"
+                )
             self._defaults[each.family.name, letter] = {name: defines[name] for name in names}
 
     def defaults(self, case: Case) -> Parameters:
@@ -108,7 +110,10 @@ class CLBlast(Library):
     def unreachable(self, device: Device) -> Mapping[str, str]:
         return dispatch.UNREACHABLE
 
+    def fingerprint(self) -> bytes:
+        return c_api.location(self.path).read_bytes()
+
     def store(self) -> "Store":
         from blasgate.libraries.clblast.store import CLBlastStore
 
-        return CLBlastStore(self)
+        return CLBlastStore()

@@ -15,13 +15,11 @@ from blasgate_golden.routine import OPTIONS, Routine
 
 PRECISION_CODES = {"h": 16, "s": 32, "d": 64, "c": 3232, "z": 6464}
 _ENUMS = {
-    **{"row": 101, "col": 102, "n": 111, "t": 112, "c": 113, "upper": 121, "lower": 122},
-    **{"nonunit": 131, "unit": 132, "left": 141, "right": 142},
-    **{"correlation": 151, "convolution": 152},
+    "row": 101, "col": 102, "n": 111, "t": 112, "c": 113, "upper": 121, "lower": 122,
+    "nonunit": 131, "unit": 132, "left": 141, "right": 142,
+    "correlation": 151, "convolution": 152,
 }
-_CAMEL_CASE = {
-    name.lower(): name for name in ("axpyBatched", "gemmBatched", "gemmStridedBatched")
-}
+_CAMEL_CASE = {name.lower(): name for name in ("axpyBatched", "gemmBatched", "gemmStridedBatched")}
 _STATUSES = {
     -4: "the device is out of memory",
     -5: "out of resources",
@@ -63,10 +61,23 @@ def load(path: str) -> ctypes.CDLL:
     try:
         library = ctypes.CDLL(name)
     except OSError as error:
-        raise BlasgateError(f"{path or name} cannot be loaded as a shared library: {error}") from None
+        raise BlasgateError(
+            f"{path or name} cannot be loaded as a shared library: {error}"
+        ) from None
     if not hasattr(library, "CLBlastOverrideParameters"):
         raise BlasgateError(f"{path} is no CLBlast library: it lacks CLBlastOverrideParameters")
     return library
+
+
+class _Symbol(ctypes.Structure):
+    _fields_ = (("file", c_char_p), *((name, c_void_p) for name in ("base", "name", "address")))
+
+
+def location(path: str) -> Path:
+    """The file that the loader finds."""
+    symbol = _Symbol()
+    ctypes.CDLL(None).dladdr(load(path).CLBlastOverrideParameters, ctypes.byref(symbol))
+    return Path(symbol.file.decode())
 
 
 def check(status: int) -> None:
@@ -118,4 +129,8 @@ def override(
     names = (c_char_p * len(values))(*(name.encode() for name in values))
     numbers = (c_size_t * len(values))(*values.values())
     code, count = PRECISION_CODES[letter], c_size_t(len(values))
-    check(library.CLBlastOverrideParameters(c_void_p(device), family.encode(), code, count, names, numbers))
+    check(
+        library.CLBlastOverrideParameters(
+            c_void_p(device), family.encode(), code, count, names, numbers
+        )
+    )

@@ -16,12 +16,12 @@ _INDIRECT = {"GemmRoutine": {"XGEMM_MIN_INDIRECT_SIZE": 0}}
 _DIRECT = {"GemmRoutine": {"XGEMM_MIN_INDIRECT_SIZE": 100000}}
 _DIRECT_SPACE = {
     **dict.fromkeys(("MDIMAD", "MDIMCD", "NDIMBD", "NDIMCD"), _DIMS),
-    **{"KWID": (1, 2, 8, 16), "PADA": _FLAG, "PADB": _FLAG},
-    **{"VWMD": _WIDTHS, "VWND": _WIDTHS, "WGD": powers(8, 64)},
+    "KWID": (1, 2, 8, 16), "PADA": _FLAG, "PADB": _FLAG,
+    "VWMD": _WIDTHS, "VWND": _WIDTHS, "WGD": powers(8, 64),
 }
 _DIRECT_MODEST = {
     **dict.fromkeys(("MDIMAD", "MDIMCD", "NDIMBD", "NDIMCD"), (8, 16)),
-    **{"KWID": (1, 2), "VWMD": (1, 2), "VWND": (1, 2), "WGD": (16, 32)},
+    "KWID": (1, 2), "VWMD": (1, 2), "VWND": (1, 2), "WGD": (16, 32),
 }
 
 
@@ -49,15 +49,21 @@ def _loads_evenly(threads: int, depth: int, **dims: int) -> dict[str, bool]:
 
 def _xgemm(p: SimpleNamespace, element: Element) -> dict[str, bool]:
     rules = vector_widths(p, "VWM", "VWN") | _divide(p, "KWG", "KWI")
-    rules |= _divide(p, "MWG", "MDIMC*VWM", "MDIMA*VWM") | _divide(p, "NWG", "NDIMC*VWN", "NDIMB*VWN")
+    rules |= _divide(p, "MWG", "MDIMC*VWM", "MDIMA*VWM") | _divide(
+        p, "NWG", "NDIMC*VWN", "NDIMB*VWN"
+    )
     if p.GEMMK == 0:
         rules["KREG=1 with GEMMK=0"] = p.KREG == 1
         return rules | _loads_evenly(p.MDIMC * p.NDIMC, p.KWG, MDIMA=p.MDIMA, NDIMB=p.NDIMB)
-    return rules | _divide(p, "KREG", "VWN") | {
-        "MDIMA=MDIMC and NDIMB=NDIMC with GEMMK=1": (p.MDIMA, p.NDIMB) == (p.MDIMC, p.NDIMC),
-        "no local memory or strides with GEMMK=1": not (p.SA or p.SB or p.STRM or p.STRN),
-        "KWG=1 with GEMMK=1": p.KWG == 1,
-    }
+    return (
+        rules
+        | _divide(p, "KREG", "VWN")
+        | {
+            "MDIMA=MDIMC and NDIMB=NDIMC with GEMMK=1": (p.MDIMA, p.NDIMB) == (p.MDIMC, p.NDIMC),
+            "no local memory or strides with GEMMK=1": not (p.SA or p.SB or p.STRM or p.STRN),
+            "KWG=1 with GEMMK=1": p.KWG == 1,
+        }
+    )
 
 
 def _xgemm_direct(p: SimpleNamespace, element: Element) -> dict[str, bool]:
@@ -100,7 +106,11 @@ TUNABLES = {
     each.family.name: each
     for each in (
         _tunable(
-            *("Xaxpy", {"VW": _WIDTHS, "WGS": powers(64, 2048), "WPT": _WIDTHS}, groups.ELEMENTWISE),
+            *(
+                "Xaxpy",
+                {"VW": _WIDTHS, "WGS": powers(64, 2048), "WPT": _WIDTHS},
+                groups.ELEMENTWISE,
+            ),
             rules=lambda p, element: vector_widths(p, "VW"),
             work_group=lambda p: p.WGS,
             edges=lambda p: (p.WPT * p.VW, p.WGS * p.WPT * p.VW),
@@ -128,7 +138,11 @@ TUNABLES = {
             trials=["gemv at an offset"],
         ),
         _tunable(
-            *("XgemvFast", {"VW2": _WIDTHS, "WGS2": powers(16, 256), "WPT2": _FEW}, ("gemv", "trsv")),
+            *(
+                "XgemvFast",
+                {"VW2": _WIDTHS, "WGS2": powers(16, 256), "WPT2": _FEW},
+                ("gemv", "trsv"),
+            ),
             rules=lambda p, element: vector_widths(p, "VW2") | _divide(p, "WPT2", "VW2"),
             work_group=lambda p: p.WGS2,
             local=lambda p: p.WGS2,
@@ -141,9 +155,11 @@ TUNABLES = {
             "XgemvFastRot",
             {"VW3": _WIDTHS, "WGS3": powers(16, 128), "WPT3": powers(1, 32)},
             ("gemv", "trsv"),
-            rules=lambda p, element: vector_widths(p, "VW3")
-            | _divide(p, "WPT3", "VW3")
-            | {"WPT3 to be at most WGS3": p.WPT3 <= p.WGS3},
+            rules=lambda p, element: (
+                vector_widths(p, "VW3")
+                | _divide(p, "WPT3", "VW3")
+                | {"WPT3 to be at most WGS3": p.WPT3 <= p.WGS3}
+            ),
             work_group=lambda p: p.WGS3,
             local=lambda p: p.WGS3 * (p.WPT3 + 1),
             edges=lambda p: (p.WGS3, p.WGS3 * p.WPT3),
@@ -152,7 +168,11 @@ TUNABLES = {
             trials=["gemv by rows"],
         ),
         _tunable(
-            *("Xger", {"WGS1": powers(4, 512), "WGS2": powers(1, 256), "WPT": _FEW}, groups.UPDATES),
+            *(
+                "Xger",
+                {"WGS1": powers(4, 512), "WGS2": powers(1, 256), "WPT": _FEW},
+                groups.UPDATES,
+            ),
             work_group=lambda p: p.WGS1 * p.WGS2,
             edges=lambda p: (p.WGS1 * p.WPT, p.WGS2 * p.WPT),
             modest={"WGS1": (4, 8), "WGS2": (2, 16), "WPT": (2, 4)},
@@ -166,7 +186,12 @@ TUNABLES = {
             rules=lambda p, element: vector_widths(p, "COPY_VW"),
             work_group=lambda p: p.COPY_DIMX * p.COPY_DIMY,
             edges=lambda p: (max(p.COPY_DIMX * p.COPY_VW, p.COPY_DIMY * p.COPY_WPT),),
-            modest={"COPY_DIMX": (8, 16), "COPY_DIMY": (8, 16), "COPY_VW": _FEW, "COPY_WPT": (1, 2)},
+            modest={
+                "COPY_DIMX": (8, 16),
+                "COPY_DIMY": (8, 16),
+                "COPY_VW": _FEW,
+                "COPY_WPT": (1, 2),
+            },
             forces=_INDIRECT,
             trials=["copy"],
         ),
@@ -176,13 +201,23 @@ TUNABLES = {
             (*_LEVEL_3, "omatcopy"),
             work_group=lambda p: p.PAD_DIMX * p.PAD_DIMY,
             edges=lambda p: (max(p.PAD_DIMX * p.PAD_WPTX, p.PAD_DIMY * p.PAD_WPTY),),
-            modest={"PAD_DIMX": (8, 16), "PAD_DIMY": (8, 16), "PAD_WPTX": (1, 2), "PAD_WPTY": (1, 2)},
+            modest={
+                "PAD_DIMX": (8, 16),
+                "PAD_DIMY": (8, 16),
+                "PAD_WPTX": (1, 2),
+                "PAD_WPTY": (1, 2),
+            },
             forces=_INDIRECT,
             trials=["copy at an offset"],
         ),
         _tunable(
             "Transpose",
-            {"TRA_DIM": powers(4, 64), "TRA_PAD": _FLAG, "TRA_SHUFFLE": _FLAG, "TRA_WPT": powers(1, 16)},
+            {
+                "TRA_DIM": powers(4, 64),
+                "TRA_PAD": _FLAG,
+                "TRA_SHUFFLE": _FLAG,
+                "TRA_WPT": powers(1, 16),
+            },
             _MOVERS,
             rules=lambda p, element: vector_widths(p, "TRA_WPT"),
             work_group=lambda p: p.TRA_DIM**2,

@@ -1,0 +1,1 @@
+"""Judging a change to a tuning database."""

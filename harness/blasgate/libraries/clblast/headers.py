@@ -1,0 +1,102 @@
+"""Reads the database headers in CLBlast's src/database/kernels."""
+
+import re
+from collections.abc import Iterator
+
+from blasgate.libraries.clblast.c_api import PRECISION_CODES
+from blasgate.libraries.clblast.families import TUNABLES
+from blasgate_kernels.database import Row
+from blasgate_kernels.identity import Identity
+
+_PRECISIONS = dict(
+    zip(
+        ("Half", "Single", "Double", "ComplexSingle", "ComplexDouble"), PRECISION_CODES, strict=True
+    )
+)
+_DATA_FILE = re.compile(rf"_({'|'.join(map(str, PRECISION_CODES.values()))})\.hpp$", re.IGNORECASE)
+_TEXT = r'"([^"\n]{0,200})"'
+# The generator writes one of these after another, so they are matched whole.
+_PIECES = {
+    "skip": r"\s+|//[^\n]*|/\*.*?\*/|\#include[^\n]*|namespace\s+\w+\s*\{|[,;]",
+    "row": rf"\{{\s*(?:Name\s*\{{\s*{_TEXT}\s*\}}|kDeviceNameDefault)\s*,\s*Params\s*\{{([^{{}}]{{0,1000}})\}}\s*\}}",
+    "architecture": rf"\{{\s*{_TEXT}\s*,\s*\{{",
+    "vendor": rf"\{{(?:\s|//[^\n]*+)*+kDeviceType(\w+)\s*,\s*{_TEXT}\s*,\s*\{{",
+    "entry": rf"const\s+DatabaseEntry\s+\w+\s*=\s*\{{\s*{_TEXT}\s*,\s*Precision::k(\w+)\s*,\s*\{{([^{{}}]{{0,1000}})\}}\s*,\s*\{{",
+    "close": r"\}",
+}
+_PIECE = re.compile(
+    "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PIECES.items()), re.DOTALL
+)
+# How many braces are open where each piece belongs, counted from the entry.
+_DEPTHS = {"entry": 0, "vendor": 2, "architecture": 4, "row": 6}
+
+
+class _Malformed(Exception):
+    pass
+
+
+def _pieces(text: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+    """Each with its line, kind and fields."""
+    position, line, depth = 0, 1, 0
+    while position < len(text):
+        piece = _PIECE.match(text, position)
+        kind = piece.lastgroup if piece else None
+        if not piece or not kind or _DEPTHS.get(kind, depth) != depth:
+            raise _Malformed(
+                f"{line}: cannot make sense of {text[position:][:40].splitlines()[0]!r}"
+            )
+        if kind in _DEPTHS:
+            yield line, kind, piece.groups()[_PIECE.groupindex[kind] :]
+        depth = max(
+            depth + {"entry": 2, "vendor": 2, "architecture": 2, "close": -1}.get(kind, 0), 0
+        )
+        position, line = piece.end(), line + piece[0].count("\n")
+    if depth:
+        raise _Malformed(f"{line}: the file ends in the middle of its entry")
+
+
+def _unless_default(word: str) -> str:
+    return "" if word in ("default", "All") else word
+
+
+def _values(names: list[str], listed: str) -> dict[str, int]:
+    words = [word.strip() for word in listed.rstrip().removesuffix(",").split(",")]
+    if bad := [word for word in words if not re.fullmatch(r"-?(0|[1-9][0-9]{0,17})", word)]:
+        raise ValueError(f"{bad[0]!r} is no decimal number")
+    if len(words) < len(names) or any(word != "0" for word in words[len(names) :]):
+        raise ValueError(f"the row does not hold exactly {len(names)} values, and then zeros")
+    return dict(zip(names, map(int, words), strict=False))
+
+
+def parse_header(name: str, content: bytes, problems: list[str]) -> list[Row]:
+    if not _DATA_FILE.search(name):
+        return []
+    rows: list[Row] = []
+    family, letter, names, device = "", "", list[str](), Identity()
+    try:
+        for line, kind, fields in _pieces(content.decode("utf-8-sig")):
+            if kind == "entry":
+                family, letter = fields[0], _PRECISIONS.get(fields[1], "")
+                names = re.findall(_TEXT, fields[2])
+                if family not in TUNABLES or not letter:
+                    unknown = (
+                        f"precision {fields[1]!r}" if family in TUNABLES else f"family {family!r}"
+                    )
+                    raise _Malformed(f"{line}: unknown {unknown}")
+            elif kind == "vendor":
+                device = Identity(*map(_unless_default, fields[:2]))
+            elif kind == "architecture":
+                device = device._replace(architecture=_unless_default(fields[0]))
+            else:
+                try:
+                    own = device._replace(name=_unless_default((fields[0] or "").strip()))
+                    rows.append(
+                        Row(own, family, letter, _values(names, fields[1]), file=name, line=line)
+                    )
+                except ValueError as error:
+                    problems.append(f"{name}:{line}: {error}")
+        if not family:
+            raise _Malformed("1: holds no DatabaseEntry")
+    except (_Malformed, UnicodeDecodeError) as error:
+        problems.append(f"{name}:{error}")
+    return rows
