@@ -6,7 +6,7 @@ import numpy as np
 
 from blasgate_golden.precisions import Array
 
-_EXTENDED = {"g": np.float64, "G": np.complex128}
+_EXTENDED: dict[str, np.dtype[Any]] = {"g": np.dtype(np.float64), "G": np.dtype(np.complex128)}
 _SPLIT_FROM = 4096
 
 

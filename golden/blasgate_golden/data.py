@@ -150,7 +150,7 @@ class Problem:
             turns = [np.sign(v.real) * np.where(v.imag > 0, 1j, 1) for v in (left, right)]
             rows, columns = turns if dense.dtype.kind == "c" else (t.real for t in turns)
             scaled = (rows, rows.conj()) if unit else (rows * np.abs(left.real), columns)
-            return np.outer(*(factor.astype(dense.dtype) for factor in scaled))
+            return np.outer(scaled[0].astype(dense.dtype), scaled[1].astype(dense.dtype))
         diagonal = dense.diagonal() / np.abs(dense.diagonal())
         if self.sort == "steady":
             dense *= 2.0**-10 / self.terms

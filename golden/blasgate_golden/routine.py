@@ -97,7 +97,10 @@ class Routine:
         if operand.storage in ("matrix", "banded"):
             names["pad"] = 0  # ld, less the smallest that is valid
         if self.batching:
-            names |= {"gap": 0, "shared": 0}  # between members; all members at one place
+            names["gap"] = 0  # between members
+        # All members at one place. For outputs that is a stride of 0, or in a list, undefined.
+        if self.batching == "strided" or (self.batching and not operand.written):
+            names["shared"] = 0
         return {f"{operand.name}_{name}": default for name, default in names.items()}
 
     @cached_property

@@ -14,7 +14,9 @@ from blasgate_golden.routine import Operand
 
 @lru_cache(maxsize=16)
 def _band(rows: int, columns: int, below: int, above: int) -> Array:
-    mask = np.tri(rows, columns, above, dtype=bool) & ~np.tri(rows, columns, -below - 1, dtype=bool)
+    mask: Array = np.tri(rows, columns, above, dtype=bool) & ~np.tri(
+        rows, columns, -below - 1, dtype=bool
+    )
     mask.flags.writeable = False
     return mask
 

@@ -49,9 +49,9 @@ class Argument(NamedTuple):
 
     def _check_disjoint(self) -> None:
         g = self.geometry
-        if g.batch > 1 and g.rows and g.columns:
-            if len(set(g.offsets)) < g.batch if g.offsets else g.stride == 0:
-                raise self.refusal("members of an output batch must not share an offset")
+        shared = len(set(g.offsets)) < g.batch if g.offsets else g.stride == 0
+        if shared and g.batch > 1 and g.rows and g.columns:
+            raise self.refusal("members of an output batch must not share an offset")
 
     def vector(
         self,

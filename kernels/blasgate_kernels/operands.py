@@ -36,9 +36,8 @@ class Operand(NamedTuple):
 
 
 @cache
-def _describe(dtype: DTypeLike) -> tuple[str, int]:
-    described = np.dtype(dtype)
-    return described.name, described.itemsize
+def _describe(dtype: np.dtype[Any]) -> tuple[str, int]:
+    return dtype.name, dtype.itemsize  # numpy works the name out afresh each time
 
 
 def _operand(
@@ -53,7 +52,7 @@ def _operand(
         raise BlasError(f"buffer must be a pyopencl buffer, not {type(buffer).__name__}")
     if layout not in ("row", "col"):
         raise BlasError(f"layout must be 'row' or 'col', not {layout!r}")
-    name, size = _describe(dtype)
+    name, size = _describe(np.dtype(dtype))
     whole: dict[str, Any] = {}
     for key, value in sizes.items():
         try:

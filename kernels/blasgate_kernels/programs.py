@@ -47,6 +47,13 @@ class Launch(NamedTuple):
     values: tuple[bytes, ...]
 
 
+def build(queue: cl.CommandQueue, source: str) -> cl.Program:
+    """Past pyopencl's cache: drivers have their own, and a program from a binary has no source."""
+    program = cl.Program(queue.context, source)
+    program.build(["-w"], [queue.device], cache_dir=False)  # type: ignore[arg-type]
+    return program
+
+
 class Kernels:
     def __init__(self, queue: cl.CommandQueue) -> None:
         self._queue = queue
@@ -58,9 +65,7 @@ class Kernels:
         if kernel := self._kernels.get(key):
             return kernel
         if program not in self._programs:
-            unbuilt = cl.Program(self._queue.context, program.source())
-            # Drivers cache builds themselves, and a program built from source can show it.
-            self._programs[program] = unbuilt.build(["-w"], [self._queue.device], cache_dir=False)
+            self._programs[program] = build(self._queue, program.source())
         kernel = self._kernels[key] = cl.Kernel(self._programs[program], name)
         # Without declared types, pyopencl takes a hundred times longer over each value.
         raw = [np.dtype(f"V{len(value)}") for value in launch.values]

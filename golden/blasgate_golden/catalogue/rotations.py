@@ -80,7 +80,8 @@ def _modified_givens(v: Args) -> dict[str, Any]:
 
 def _vary_weights(v: Args, sort: str) -> None:
     """A negative weight is far from the other in size, since the problem is ill-posed if not."""
-    weights = [(1, 1)] * 4 + [(-1, 1), (1, 0), (0, 1), (1, -(2**-14)), (1, -(2**14))]
+    weights: list[tuple[float, float]] = [(1, 1)] * 4
+    weights += [(-1, 1), (1, 0), (0, 1), (1, -(2**-14)), (1, -(2**14))]
     weights += [(2**30, 1), (1, 2**30), (2**-30, 2**-30), (2**54, 2**54), (2**-54, 1)]
     first, second = (1, 1) if sort == "steady" else weights[v.seed % len(weights)]
     v.d1[0], v.d2[0] = first * abs(v.d1[0]), second * abs(v.d2[0])

@@ -36,10 +36,11 @@ def _level1(t: Trace, case: Case) -> None:
         t.launch(form(t, "reduce", p, starts, contiguous)[0], "Reduce")
         if split(t, "reduce_finish", p, 1, n):
             t.launch("reduce_finish", "Reduce")
-    elif n and vars(v).get("batch") != 0:
-        if not (name in ("axpy", "had") and v.alpha == 0 and vars(v).get("beta", 1) == 1):
-            kernel = "rotate" if name in ("swap", "rot", "rotm") else "combine"
-            elementwise(t, starts, contiguous, kernel)
+        return
+    adds_nothing = name in ("axpy", "had") and v.alpha == 0 and vars(v).get("beta", 1) == 1
+    if n and vars(v).get("batch") != 0 and not adds_nothing:
+        kernel = "rotate" if name in ("swap", "rot", "rotm") else "combine"
+        elementwise(t, starts, contiguous, kernel)
 
 
 def _matvec(
@@ -88,7 +89,8 @@ def _matvec(
 
 def _position(a: Placement, line: int, position: int) -> int:
     if a.operand.storage == "banded":
-        return a.offset + line * (a.step - 1) + (a.below if a.by_rows else a.above) + position
+        before: int = a.below if a.by_rows else a.above
+        return a.offset + line * (a.step - 1) + before + position
     return a.offset + line * a.step + position
 
 

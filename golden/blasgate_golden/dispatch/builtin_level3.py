@@ -65,7 +65,8 @@ def _trsm(t: Trace, case: Case, b: Placement) -> None:
             t.launch("solve_matrix", "Trsm")
         else:
             _, rows, done = update
-            _product(t, *((others, rows) if solved_along_lines else (rows, others)), done)
+            lines, length = (others, rows) if solved_along_lines else (rows, others)
+            _product(t, lines, length, done)
 
 
 def follow(t: Trace, case: Case) -> None:

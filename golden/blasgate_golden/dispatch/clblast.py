@@ -9,7 +9,9 @@ from blasgate_golden.storage import placements
 _REDUCTIONS = {
     **dict.fromkeys(("dot", "dotu", "dotc"), "Xdot"),
     **dict.fromkeys(("amax", "amin", "max", "min"), "Xamax"),
-    "nrm2": "Xnrm2", "asum": "Xasum", "sum": "Xasum",
+    "nrm2": "Xnrm2",
+    "asum": "Xasum",
+    "sum": "Xasum",
 }
 _UPDATES = {
     **dict.fromkeys(("ger", "geru", "gerc"), "Xger"),

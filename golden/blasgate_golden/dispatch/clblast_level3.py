@@ -153,7 +153,8 @@ class _Rules:
             return Stored(one, two, ld, at_start, transposed, v.trans == "c")
 
         def of_b(start: int, size: int) -> Stored:
-            return Stored(*((size, n) if left else (m, size)), b.step, b.offset + start == 0)
+            one, two = (size, n) if left else (m, size)
+            return Stored(one, two, b.step, b.offset + start == 0)
 
         def multiply(factor: Stored, known: Stored, target: Stored, beta: complex) -> None:
             given = [factor, known, target] if left else [known, factor, target]
@@ -166,7 +167,8 @@ class _Rules:
             multiply(of_a(size, size, _TRSM_BLOCK, start == 0), block, block, 0)
             first, rest = (start + size, order - start - size) if forward else (0, start)
             if rest:
-                factor = of_a(*((rest, size) if left else (size, rest)), a.step, False)
+                rows, columns = (rest, size) if left else (size, rest)
+                factor = of_a(rows, columns, a.step, False)
                 multiply(factor, block, of_b(first, rest), v.alpha if step == 0 else 1)
 
 

@@ -71,7 +71,10 @@ def boundary_cases(
         case = plain.replace(**given | dict(zip(names, values, strict=True)) | shape)
         if (trace := expected(case)) is None:
             return
+        # Squares hide a dispatcher that takes one dimension for another.
+        longest = max(shape, key=shape.__getitem__) if len({*shape.values()}) > 1 else ""
         lessons = _lessons(trace) | {(kernel, values[:2]) for kernel in trace.kernels}
+        lessons |= {(kernel, values[:2], longest) for kernel in trace.kernels if _taken(trace)}
         if not lessons <= seen:
             seen |= lessons
             ideals.setdefault(_kernels(trace), (case, trace))

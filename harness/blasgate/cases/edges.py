@@ -52,7 +52,8 @@ def edge_cases(ordinary: Iterator[Case]) -> Iterator[Case]:
         for _ in range(1 if routine.dimensions else 8):
             for position in range(len(_scales(first))):
                 case = next(ordinary)
-                yield case.replace(data="both", scale=_scales(case)[position])
+                divides = {"diag": "nonunit"} if routine.solves else {}
+                yield case.replace(scale=_scales(case)[position], **divides)
     if routine.dimensions and not routine.solves:
         yield from (next(ordinary).replace(data="inf") for _ in range(2))
         if not routine.ranking:  # Netlib's answer depends on where the NaN is

@@ -97,6 +97,8 @@ def generate(library: Library, plain: Case, parameters: Parameters, effort: Effo
             sizes = sizes[1::2] if effort.strength == 1 else sizes
         else:
             cases = []
+        if "mode" in levels:  # a window's stride, dilation and padding act together
+            effort = effort._replace(strength=min(effort.strength + 1, 3))
         cases += _paired(plain, levels, sizes or whole, effort, random)
         mixed = whole + random.sample(sizes, len(sizes) // 4)
         cases += _paired(plain, factor_sets.aligned(levels), mixed, light, random)

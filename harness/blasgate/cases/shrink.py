@@ -21,6 +21,7 @@ def _simpler(case: Case) -> Iterator[dict[str, Any]]:
     values, defaults = vars(case.args), case.defaults
     sizes = [name for name in values if name in case.routine.dimensions or name in BANDS]
     special = {n: defaults[n] for n in values if n not in sizes and values[n] != defaults[n]}
+    special.pop(f"{case.args.short}_off", None)  # it keeps the short buffer from being empty
     placing = {name: value for name, value in special.items() if name not in case.routine.names}
     yield placing
     for limit in (1, 2):

@@ -54,17 +54,19 @@ def _overrides(station: Station, job: Job, plain: Case) -> Overrides:
                 overrides[each.family.name] = sets[job.variant]
                 forced |= each.forces
         # While thresholds have sets of their own, those put cases on both of their sides.
-        overrides = forced | overrides
+        overrides = {**library.relevant(forced, job.routine, job.precision), **overrides}
     if job.path:
         path = next(path for path in library.paths if path.name == job.path)
         overrides = {**path.overrides(station.apply(plain)), **overrides}
     return overrides
 
 
-def refuse_oversized(case: Case) -> None:
+def refuse_impossible(case: Case) -> None:
     for name, each in placements(case).items():
         if max(each.size, each.extent) > MAX_CASE_ELEMENTS:
             raise BlasgateError(f"{case.id}: {name} is beyond the limit of 2^28 elements")
+        if name == case.args.short and each.extent < 2:
+            raise BlasgateError(f"{case.id}: a buffer cannot be empty, so give {name} an offset")
 
 
 def _cases(station: Station, job: Job) -> tuple[list[Case], Parameters]:
@@ -72,7 +74,7 @@ def _cases(station: Station, job: Job) -> tuple[list[Case], Parameters]:
     try:
         if job.case:
             plain = parse_case(job.case)
-            refuse_oversized(plain)
+            refuse_impossible(plain)
             return [plain], station.apply(plain)
         plain = plain.with_overrides(_overrides(station, job, plain))
         parameters = station.apply(plain)

@@ -1,6 +1,7 @@
 """One case that failed, and how its wrong elements are described."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -25,7 +26,7 @@ class Failure(msgspec.Struct, frozen=True):
 
     def finding(self, device: Device, count: int = 1, known: str = "") -> Finding:
         routine, precision = self.case.split("/")[:2]
-        place = {"routine": routine, "precision": precision, "device": device.label}
+        place: dict[str, Any] = {"routine": routine, "precision": precision, "device": device.label}
         return Finding(**msgspec.structs.asdict(self), **place, count=count, known=known)
 
 

@@ -29,13 +29,18 @@ def _nan(dtype: np.dtype[Any], slot: int) -> Array:
     return np.full(dtype.itemsize // size, _SIGNALLING[size] + slot, f"u{size}").view(dtype)
 
 
+def _has_unread_diagonal(problem: Problem, name: str) -> bool:
+    operand = problem.placed[name].operand
+    return operand.structure == "hermitian" and not (operand.written and problem.idle)
+
+
 def causes(problem: Problem) -> dict[str, list[str]]:
     """Each cause that this problem has, with the operands that it is in."""
     found: dict[str, list[str]] = {}
-    for name, each in problem.placed.items():
+    for name in problem.placed:
         if unread := problem.unread(name):
             found.setdefault(f"{unread[0]}-0", []).append(name)
-        elif each.operand.structure == "hermitian" and not (each.operand.written and problem.idle):
+        elif _has_unread_diagonal(problem, name):
             found.setdefault("diagonal", []).append(name)
     return found | {"unused": []}
 
@@ -52,10 +57,9 @@ def fill(
         if f"{unread[0]}-0" in poisoned:
             dense = dense.copy()
             dense[unread[1]] = nan
-    elif each.operand.structure == "hermitian" and "diagonal" in poisoned:
-        if not (each.operand.written and problem.idle):
-            dense = dense.copy()
-            np.fill_diagonal(dense.imag, np.nan)
+    elif "diagonal" in poisoned and _has_unread_diagonal(problem, name):
+        dense = dense.copy()
+        np.fill_diagonal(dense.imag, np.nan)
     each.write(image[start:], dense)
 
 

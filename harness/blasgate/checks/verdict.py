@@ -18,6 +18,7 @@ from blasgate_golden.judge import Mismatch, judge
 from blasgate_golden.storage import placements
 
 _WRONG = {
+    "index": ("wrong-index", "gives the wrong index"),
     "ints": ("wrong-values", "wrong values on small integers, where every sum is exact"),
     "reals": ("inaccurate", "right on small integers, but beyond the error bound on reals"),
     "large": ("overflow", "wrong on large values, although the result is within range"),
@@ -44,6 +45,7 @@ def wrong_result(
 ) -> Failure:
     scale = 0 if problem.integers else problem.case.args.scale
     sort = "large" if scale > 0 else "small" if scale < 0 else problem.sort
+    sort = "index" if problem.case.routine.ranking else sort
     symptom, message = cause or _WRONG.get(sort, _WRONG["reals"])
     details = describe(mismatch, bool(problem.case.routine.batching))
     return Failure("wrong-result", symptom, message, problem.case.id, kernels, *details)
@@ -130,6 +132,6 @@ def check_case(station: Station, case: Case) -> Outcome:
         if mismatch := judge(problem, seen.outputs):
             found += _diagnose(station, problem, mismatch, kernels)
         failures = {failure.symptom: failure for failure in found} | failures
-        if "wrong-values" in failures:
+        if failures.keys() & {"wrong-values", "wrong-index"}:
             break
     return Outcome(list(failures.values()), kernels, trace)

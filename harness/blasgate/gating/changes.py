@@ -23,10 +23,11 @@ class Edit:
     old: Values | None  # what its devices got before, from this row or a fallback
     new: Values | None
     change: Change
+    used: bool  # CLBlast keeps rows for precisions in which nothing reads them
 
     @property
     def takes_effect(self) -> bool:
-        return self.new is not None and self.new != self.old
+        return self.used and self.new is not None and self.new != self.old
 
 
 class Difference:
@@ -83,14 +84,17 @@ class Difference:
                 continue
             row = after or before
             assert row
-            values = (dict(each.values) if each else None for each in (before, after))
-            change = Change(row.key, row.precision, str(row.device), *values)
+            was, now = (dict(each.values) if each else None for each in (before, after))
+            change = Change(row.key, row.precision, str(row.device), was, now)
             change.file, change.line = row.file, row.line if after else 0
             change.wide = not (row.device.architecture or row.device.name)
             change.affects = self._audience(row, self.candidate if after else self.base)
             old, new = (self._values(side, *place) for side in (self.base, self.candidate))
-            edit = Edit(row, old, new, change)
-            if old == new:
+            used = row.precision in self.library.tunables[row.family].family.precisions
+            edit = Edit(row, old, new, change, used)
+            if not edit.used:
+                change.notes.append("no routine has this family in this precision")
+            elif old == new:
                 change.notes.append("a fallback has the same values, so nothing changes in effect")
             elif old and new:
                 change.dispatch = self._dispatch(edit)
@@ -103,7 +107,7 @@ class Difference:
 
     def rule_flaws(self, edit: Edit) -> Iterator[Flaw]:
         row = edit.row
-        if edit.change.after is not None:
+        if edit.used and edit.change.after is not None:
             limits = self.store.known_limits(row)
             for problem in self.library.problems({row.key: row.values}, row.precision, limits):
                 yield Flaw("breaks-a-rule", f"{problem} ({row.device})", row.file, row.line)

@@ -103,10 +103,10 @@ class Trial:
                     timing = timing_of(contest, device)
                     timing.note = "; ".join(filter(None, (f"{key} for {row.device}", timing.note)))
                     self._report.timings.append(timing)
-                    if finding := finding_of(contest, device):
+                    if found := finding_of(contest, device):
                         assert contest.rival
                         theirs = wording.set_flags("--against-set", contest.rival.overrides)
-                        self._block(edit, finding, "bench", device, *theirs)
+                        self._block(edit, found, "bench", device, *theirs)
         if verdicts:
             worst = min(verdicts, key=_WORST_FIRST.index)
             edit.change.timing = "faster" if worst == "same" and "faster" in verdicts else worst

@@ -23,8 +23,8 @@ def _own_share(edits: Sequence[Edit], settings: Settings) -> list[Edit]:
 
 
 def _finding(flaw: Flaw, precision: str = "") -> Finding:
-    place = {"symptom": flaw.symptom, "file": flaw.file, "line": flaw.line}
-    return Finding("invalid-parameters", "", precision, "", 0, "", flaw.message, **place)
+    finding = Finding("invalid-parameters", "", precision, "", 0, "", flaw.message, flaw.symptom)
+    return replace(finding, file=flaw.file, line=flaw.line)
 
 
 def run_gate(settings: Settings, progress: Progress, base: str, candidate: Sequence[str]) -> Report:

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from blasgate.errors import BlasgateError
-from blasgate.gate import sources
+from blasgate.gating import sources
 from blasgate.gating.changes import Difference
 from blasgate.gating.store import Flaw
 from blasgate.libraries.interface import Library

@@ -47,9 +47,9 @@ def from_revision(repo: str, revision: str, folder: str, suffix: str) -> Files:
     _refuse_too_much(revision, [size for _, size in blobs.values()])
     wanted = b"".join(blob + b"\n" for blob, _ in blobs.values())
     stream, files = io.BytesIO(_git(repo, "cat-file", "--batch", given=wanted)), {}
-    for name, (_, size) in blobs.items():
+    for name, (_, length) in blobs.items():
         stream.readline()
-        files[name] = stream.read(size + 1)[:-1]
+        files[name] = stream.read(length + 1)[:-1]
     return files
 
 

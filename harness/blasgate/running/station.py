@@ -14,12 +14,9 @@ from blasgate.running.memory import DeviceMemory, HostMemory
 from blasgate.running.tracer import Tracer
 from blasgate_golden.case import Case, Overrides
 from blasgate_golden.dispatch.trace import Parameters
+from blasgate_kernels.programs import build
 
 _PROOF = "kernel void proof(global int* x) { x[get_global_id(0)] += get_global_id(0); }"
-
-
-def build(context: cl.Context, source: str) -> cl.Program:
-    return cl.Program(context, source).build(["-w"], cache_dir=False)
 
 
 def gist(error: cl.Error) -> str:
@@ -65,7 +62,7 @@ class Station:
 
     @cached_property
     def _proof(self) -> cl.Kernel:
-        return cl.Kernel(build(self.context, _PROOF), "proof")
+        return cl.Kernel(build(self.tracer.queue, _PROOF), "proof")
 
     def runs_proof(self, memory: HostMemory | DeviceMemory) -> bool:
         region = memory.region(0, np.dtype(np.int32), 4, "end")

@@ -47,9 +47,9 @@ class Tracer:
         first_word = c_void_p.from_address(self.queue.int_ptr)
         table_type = c_void_p * _TABLE_ENTRIES
         self._table = table_type.from_buffer_copy(table_type.from_address(first_word.value or 0))
-        self._driver = _ENQUEUE(self._table[_ENQUEUE_SLOT])
+        self._driver = _ENQUEUE(self._table[_ENQUEUE_SLOT] or 0)
         # Called directly, since wrapping a kernel in pyopencl costs more than launching it.
-        self._kernel_info = _KERNEL_INFO(self._table[_KERNEL_INFO_SLOT])
+        self._kernel_info = _KERNEL_INFO(self._table[_KERNEL_INFO_SLOT] or 0)
         self._name, self._program = ctypes.create_string_buffer(1024), (c_void_p * 1)()
         self._hook = _ENQUEUE(self._enqueue)
         self._table[_ENQUEUE_SLOT] = ctypes.cast(self._hook, c_void_p)
@@ -76,7 +76,7 @@ class Tracer:
             self._kernel_info(handle, _FUNCTION_NAME, len(self._name), self._name, None)
             self._kernel_info(handle, _PROGRAM, ctypes.sizeof(c_void_p), self._program, None)
             sizes = tuple(global_size[:rank]), tuple(local_size[:rank]) if local_size else ()
-            defines = self._defines(self._program[0])
+            defines = self._defines(self._program[0] or 0)
             self.launches.append(Launch(self._name.value.decode(), *sizes, defines, event))
         return status
 

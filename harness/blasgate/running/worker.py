@@ -19,7 +19,7 @@ from blasgate.files import cache_folder
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_START_SECONDS = 120
+_START_SECONDS, _IDLE_SECONDS = 120, 4
 _LOW_DISK_BYTES = 16 << 20
 
 
@@ -31,6 +31,11 @@ class WorkerDied(Exception):
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _cpu_ticks(process: int) -> list[bytes] | None:
+    stat = Path(f"/proc/{process}/stat")
+    return stat.read_bytes().rpartition(b")")[2].split()[11:15] if stat.exists() else None
 
 
 def kernel_cache() -> Path:
@@ -139,9 +144,15 @@ class Worker:
     def _receive(self, seconds: float) -> tuple[str, Any]:
         assert self._child
         connection = self._child[1]
-        if not connection.poll(seconds):
-            self.stop()
-            raise WorkerDied("hang", f"no answer within {seconds:g} s")
+        waited, used = 0.0, None
+        while not connection.poll(min(_IDLE_SECONDS, seconds - waited)):
+            waited, before, used = waited + _IDLE_SECONDS, used, _cpu_ticks(self._child[0].pid)
+            # Builds need the long limit. A CPU device that uses no CPU is not building.
+            stuck = self.device and self.device.kind == "cpu" and used and used == before
+            if stuck or waited >= seconds:
+                self.stop()
+                cause = "the process is deadlocked" if stuck else f"no answer within {seconds:g} s"
+                raise WorkerDied("hang", cause)
         try:
             message: tuple[str, Any] = connection.recv()
         except (EOFError, OSError):

@@ -8,9 +8,10 @@ import numpy as np
 import pyopencl as cl
 
 from blasgate.devices.info import Device
-from blasgate.running.station import Station, build
+from blasgate.running.station import Station
 from blasgate_golden.case import Case
 from blasgate_golden.storage import work
+from blasgate_kernels.programs import build
 
 _SOURCE = Path(__file__).with_name("calibration.cl")
 _CHAINS = 12
@@ -60,7 +61,7 @@ class Calibration:
             "ANY": "any" if lanes > 1 else "",
         }
         header = "".join(f"#define {name} {value}\n" for name, value in defines.items())
-        return build(self._queue.context, header + _SOURCE.read_text(encoding="utf-8"))
+        return build(self._queue, header + _SOURCE.read_text(encoding="utf-8"))
 
     @cached_property
     def _streamed(self) -> cl.Buffer:

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 import pyopencl as cl
 
-from blasgate.checks.batch import refuse_oversized
+from blasgate.checks.batch import refuse_impossible
 from blasgate.checks.execution import attempt
 from blasgate.checks.failure import Failure
 from blasgate.checks.verdict import refusal_of_valid, wrong_result
@@ -46,7 +46,7 @@ class _Operands:
     """A case's buffers, which all its sets of parameters share."""
 
     def __init__(self, station: Station, case: Case) -> None:
-        refuse_oversized(case)
+        refuse_impossible(case)
         if reason := case.refusal(station.library.contract):
             raise BlasgateError(f"{case.id} cannot be timed: it has {reason}")
         self.case, self._station = case, station
@@ -90,7 +90,7 @@ class _Operands:
                 outputs[name] = each.read(image)
         problem.case = case
         mismatch = judge(problem, outputs)
-        return mismatch and wrong_result(problem, mismatch, kernels), launches, seconds
+        return wrong_result(problem, mismatch, kernels) if mismatch else None, launches, seconds
 
 
 class Stopwatch:
@@ -127,7 +127,7 @@ class Stopwatch:
     def watched(self, case: Case) -> list[list[Launch]]:
         """The launches of a few calls, with their times."""
         station, self._bound = self._station, None
-        call, runs = self._steady_call(case, station.tracer.queue), []
+        call, runs = self._steady_call(case, station.tracer.queue), list[list[Launch]]()
         station.tracer.keep_events, deadline = True, perf_counter() + _PROFILED_SECONDS
         while not runs or (len(runs) < _PROFILED_CALLS and perf_counter() < deadline):
             self._flush()

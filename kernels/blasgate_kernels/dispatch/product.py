@@ -92,7 +92,7 @@ def _indirect(plan: Plan, job: _Product) -> None:
     if parts > 1:
         count = parts * c.batch * c.lines * across * columns
         partials = plan.reserve(count, plan.element.number_size)
-    values = (*job.values(parts), partials)
+    values: list[bytes | int] = [*job.values(parts), partials]
     slots = (WORKSPACE, c.slot, WORKSPACE, job.table)
     plan.launch(
         program, name, (down, across, parts * c.batch), (p.TN, p.TM), slots, *values, panels

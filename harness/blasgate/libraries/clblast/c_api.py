@@ -15,9 +15,19 @@ from blasgate_golden.routine import OPTIONS, Routine
 
 PRECISION_CODES = {"h": 16, "s": 32, "d": 64, "c": 3232, "z": 6464}
 _ENUMS = {
-    "row": 101, "col": 102, "n": 111, "t": 112, "c": 113, "upper": 121, "lower": 122,
-    "nonunit": 131, "unit": 132, "left": 141, "right": 142,
-    "correlation": 151, "convolution": 152,
+    "row": 101,
+    "col": 102,
+    "n": 111,
+    "t": 112,
+    "c": 113,
+    "upper": 121,
+    "lower": 122,
+    "nonunit": 131,
+    "unit": 132,
+    "left": 141,
+    "right": 142,
+    "correlation": 151,
+    "convolution": 152,
 }
 _CAMEL_CASE = {name.lower(): name for name in ("axpyBatched", "gemmBatched", "gemmStridedBatched")}
 _STATUSES = {

@@ -16,12 +16,19 @@ _INDIRECT = {"GemmRoutine": {"XGEMM_MIN_INDIRECT_SIZE": 0}}
 _DIRECT = {"GemmRoutine": {"XGEMM_MIN_INDIRECT_SIZE": 100000}}
 _DIRECT_SPACE = {
     **dict.fromkeys(("MDIMAD", "MDIMCD", "NDIMBD", "NDIMCD"), _DIMS),
-    "KWID": (1, 2, 8, 16), "PADA": _FLAG, "PADB": _FLAG,
-    "VWMD": _WIDTHS, "VWND": _WIDTHS, "WGD": powers(8, 64),
+    "KWID": (1, 2, 8, 16),
+    "PADA": _FLAG,
+    "PADB": _FLAG,
+    "VWMD": _WIDTHS,
+    "VWND": _WIDTHS,
+    "WGD": powers(8, 64),
 }
 _DIRECT_MODEST = {
     **dict.fromkeys(("MDIMAD", "MDIMCD", "NDIMBD", "NDIMCD"), (8, 16)),
-    "KWID": (1, 2), "VWMD": (1, 2), "VWND": (1, 2), "WGD": (16, 32),
+    "KWID": (1, 2),
+    "VWMD": (1, 2),
+    "VWND": (1, 2),
+    "WGD": (16, 32),
 }
 
 
@@ -86,7 +93,8 @@ def _tunable(
     def local_memory(p: SimpleNamespace, element: Element) -> int:
         return int(local(p)) * element.size
 
-    family = Family(name, space, rules, work_group, local_memory, headroom=headroom)
+    precisions = {"Invert": "sdcz", "TrsvRoutine": "sdcz", "Xconvgemm": "hsd"}.get(name, "hsdcz")
+    family = Family(name, space, rules, work_group, local_memory, (), precisions, headroom)
     return Tunable(family, routines, **more)
 
 
