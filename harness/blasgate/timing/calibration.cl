@@ -6,15 +6,14 @@
 
 kernel void launch(global float* out, int unused) { out[get_global_id(0)] = 0; }
 
-// Each group reads one run of memory, in four streams.
+// Each group reads one run of memory, in eight streams.
 kernel void stream(global float* out, int vectors, global const LOAD* data) {
-  const int size = get_local_size(0);
+  const int size = get_local_size(0), part = size * vectors / 8;
   data += get_group_id(0) * size * vectors + get_local_id(0);
-  const int quarter = size * vectors / 4;
   LOAD a = 0, b = 0;
-  for (int i = 0; i < quarter; i += size) {
-    a += data[i] + data[i + quarter];
-    b += data[i + 2 * quarter] + data[i + 3 * quarter];
+  for (int i = 0; i < part; i += size) {
+    a += (data[i] + data[i + part]) + (data[i + 2 * part] + data[i + 3 * part]);
+    b += (data[i + 4 * part] + data[i + 5 * part]) + (data[i + 6 * part] + data[i + 7 * part]);
   }
   const LOAD sum = a + b;
   if (any(sum == (LOAD)-1)) out[0] = 1;

@@ -15,7 +15,7 @@ from blasgate_kernels.programs import build
 
 _SOURCE = Path(__file__).with_name("calibration.cl")
 _CHAINS = 12
-_RUN_BYTES = 64 << 10  # what one group streams
+_RUN_BYTES = {True: 1 << 20, False: 64 << 10}  # what one group streams, on a CPU and elsewhere
 
 
 def is_large(case: Case, device: Device) -> bool:
@@ -68,7 +68,7 @@ class Calibration:
         device = self._station.device
         size = min(max(2 * device.cache_bytes, 32 << 20), 256 << 20, device.memory_bytes // 2)
         size *= 1 if self._on_cpu or 4 * size > device.memory_bytes else 4
-        return self._zeros(size // _RUN_BYTES * _RUN_BYTES)
+        return self._zeros(size >> 20 << 20)
 
     def _launcher(self, kind: str) -> tuple[Callable[[], object], int]:
         """A function that enqueues this kernel, and the bytes or operations that it gets through."""
@@ -78,8 +78,8 @@ class Calibration:
             amount = (
                 self._streamed.size if kind == "memory" else (2 << 20 if self._on_cpu else 16 << 20)
             )
-            name, groups, data = "stream", amount // _RUN_BYTES, [self._streamed]
-            count = _RUN_BYTES // (self._group * (64 if self._on_cpu else 16))
+            name, groups, data = "stream", amount // _RUN_BYTES[self._on_cpu], [self._streamed]
+            count = _RUN_BYTES[self._on_cpu] // (self._group * (64 if self._on_cpu else 16))
         elif kind != "launch":
             name, groups, count = "compute", 32 * units, 8192 if self._on_cpu else 1024
             amount = 2 * _CHAINS * self._lanes(double) * count * groups * self._group

@@ -181,6 +181,10 @@ class Stopwatch:
         large = self._hold(case).large
         return self._time(self._bound[1], flushed=large, warm=known and large)
 
+    def sample_of(self, case: Case, call: Callable[[], object]) -> float:
+        """Another way to make the case's call, timed under the same conditions."""
+        return self._time(call, flushed=self._hold(case).large, warm=False)
+
     def sample_calibration(self, kind: str) -> float:
         return self._time(self.calibration.launcher(kind)[0], flushed=False, warm=False)
 

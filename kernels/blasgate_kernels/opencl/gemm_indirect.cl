@@ -30,6 +30,7 @@ kernel GROUP(TN, TM) void gemm_register(MAIN_ARGUMENTS) {
   BEGIN_TILE
   _Pragma("unroll 2") for (int k = depth.from; k < depth.to; k++) {
     MULTIPLY(global, a, MT, b, NT)
+    PREFETCH(a + 64 * PARTS * MT);
     a += PARTS * MT;
     b += PARTS * NT;
   }

@@ -12,9 +12,9 @@ INLINE long panel_start(Product p, int member, int members, bool of_a, int panel
   return depth * NT * ((p.b.stride || p.listed ? member : 0) * PANELS_OF_B(p) + panel);
 }
 
-INLINE void pack_slab(local real* tile, Matrix m, global const stored* data, int panel,
+INLINE void pack_slab(local real* tile, Matrix m, global const stored* data, int panel, int front,
                       const int rows, bool of_a, global packed* target) {
-  const int thread = get_local_id(0), threads = PACK_WGS, front = get_group_id(0) * KP;
+  const int thread = get_local_id(0), threads = PACK_WGS;
   const int pitch = rows + (PACK_WGS > 1);
   stage(tile, pitch, m, data, panel * rows, front, rows, KP, thread, threads);
   BARRIER;
@@ -34,10 +34,15 @@ kernel GROUP(PACK_WGS, 1) void gemm_pack(
   const int member = get_group_id(2);
   const Member m = batch_member(items, p, alpha, beta, member);
   const bool of_a = get_group_id(1) < PANELS_OF_A(p);
-  const int panel = get_group_id(1) - (of_a ? 0 : PANELS_OF_A(p));
+  int panel = get_group_id(1) - (of_a ? 0 : PANELS_OF_A(p)), slab = get_group_id(0);
+  if (of_a ? p.a.across : p.b.across) {  // so that successive groups read on along the same lines
+    const int count = of_a ? PANELS_OF_A(p) : PANELS_OF_B(p), turn = panel * get_num_groups(0) + slab;
+    panel = turn % count;
+    slab = turn / count;
+  }
   // A factor that the whole batch shares is packed once.
   if (member > 0 && !p.listed && (of_a ? p.a.stride : p.b.stride) == 0) return;
   panels += panels_offset + panel_start(p, member, get_num_groups(2), of_a, panel);
-  if (of_a) pack_slab(tile, m.a, a, panel, MT, true, panels);
-  else pack_slab(tile, m.b, b, panel, NT, false, panels);
+  if (of_a) pack_slab(tile, m.a, a, panel, slab * KP, MT, true, panels);
+  else pack_slab(tile, m.b, b, panel, slab * KP, NT, false, panels);
 }

@@ -34,7 +34,10 @@ kernel GROUP(LANES, LINES) void FORM(gemv_axpy)(GEMV_ARGUMENTS) {
       if (run >= last.to) break;
       if (count == ROWS && run >= last.from && run + RUN <= first.to) {
         vec sum = sums[w].whole;
-        UNROLLED for (int r = 0; r < ROWS; r++) sum += scale_vec(load_vec(line[r] + j), factor[r]);
+        UNROLLED for (int r = 0; r < ROWS; r++) {
+          sum += scale_vec(load_vec(line[r] + j), factor[r]);
+          PREFETCH(line[r] + j + (long)LINES * ROWS * am.ld);
+        }
         sums[w].whole = sum;
         continue;
       }

@@ -11,6 +11,13 @@
 #define ROLLED _Pragma("unroll 1")
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
 
+// Only CPUs gain from it. OpenCL's own prefetch() does nothing on them.
+#if defined(__x86_64__) || defined(__aarch64__)
+#define PREFETCH(p) __builtin_prefetch((const void*)(size_t)(p))
+#else
+#define PREFETCH(p)
+#endif
+
 #if DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define REAL double

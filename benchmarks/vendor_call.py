@@ -1,0 +1,54 @@
+"""The worker's side of ceilings.py: the same call in numpy's OpenBLAS, or in cuBLAS."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from blasgate.timing.stopwatch import stopwatch
+from blasgate_golden.algebra import op
+from blasgate_golden.data import Problem
+from blasgate_golden.storage import placements
+
+
+@lru_cache(maxsize=1)
+def _bound(station, case):
+    """A function that makes the call and waits for it."""
+    args, contract = case.args, station.library.contract
+    dense = Problem(case, "steady", placements(case), contract).dense
+    order = "F" if vars(args).get("layout") == "col" else "C"
+    v = {name: np.asarray(array, order=order) for name, array in dense.items()}
+    name, trans = case.routine.name, vars(args).get("trans", "n")
+    if "a" in v:
+        v["a"] = op(v["a"], trans)
+    if station.device.kind == "cpu":
+        calls = {
+            "gemm": lambda: np.matmul(v["a"], v["b"], out=v["c"]),
+            "gemv": lambda: np.matmul(v["a"], v["x"], out=v["y"]),
+            "dot": lambda: v["x"] @ v["y"],
+        }
+        return calls[name]
+    import torch
+
+    v = {name: torch.from_numpy(array).cuda() for name, array in v.items()}
+    torch.backends.cuda.matmul.allow_tf32 = False
+    solve = torch.linalg.solve_triangular
+    call = {
+        "gemm": lambda: torch.mm(v["a"], v["b"], out=v["c"]),
+        "gemv": lambda: torch.mv(v["a"], v["x"], out=v["y"]),
+        "dot": lambda: torch.dot(v["x"], v["y"]),
+        "axpy": lambda: v["y"].add_(v["x"]),
+        "trsm": lambda: solve(v["a"], v["b"], upper=True),
+        "trsv": lambda: solve(v["a"], v["x"][:, None], upper=True),
+    }[name]
+    return lambda: (call(), torch.cuda.synchronize())
+
+
+def sample(station, case):
+    """Timed by the same stopwatch, with the same flushing of caches."""
+    return stopwatch(station).sample_of(case, _bound(station, case))
+
+
+def openblas_kernel(station):
+    from threadpoolctl import threadpool_info
+
+    return next(each["architecture"] for each in threadpool_info() if "architecture" in each)
