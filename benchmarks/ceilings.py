@@ -58,7 +58,11 @@ def main(device, clblast, tuned, rounds, ids):
         ours, theirs = (stack.enter_context(Worker(name)) for name in ("builtin", clblast))
         found = select(ours, device)[0]
         vendor = stack.enter_context(Worker(threads=os.cpu_count())).on(found)
-        peer = f"OpenBLAS {vendor.call(vendor_call.openblas_kernel)}" if found.kind == "cpu" else "cuBLAS"
+        peer = (
+            f"OpenBLAS {vendor.call(vendor_call.openblas_kernel)}"
+            if found.kind == "cpu"
+            else "cuBLAS"
+        )
         print(found.label)
         for case in map(parse_case, ids or CASES[found.kind]):
             routine, letter = case.routine.name, case.precision.letter

@@ -31,9 +31,7 @@ def _run(
     with console.Progress(shown=shown) as progress:
         report = command(settings, progress)
     report.seconds = time.monotonic() - started
-    if shown:
-        console.print_report(report)
-    output.write_reports(report, settings)
+    output.deliver(report, settings, shown=shown)
     return report
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pyopencl as cl
 
+from blasgate_kernels import pocl
 from blasgate_kernels.database import Row
 from blasgate_kernels.errors import BlasError
 from blasgate_kernels.family import Values
@@ -17,6 +18,7 @@ from blasgate_kernels.programs import Kernels, Launch
 from blasgate_kernels.routine import PLANNERS
 
 MAX_PLANS = 256
+_enqueue = cl.enqueue_nd_range_kernel
 
 
 class _Ready(NamedTuple):
@@ -29,9 +31,11 @@ class Executor:
     def __init__(self, queue: cl.CommandQueue, database: str | PathLike[str] | None = None) -> None:
         """`database` is a folder of tuning files, searched before the shipped ones."""
         self.queue = queue
+        pocl.repair(queue.device)
         self._parameters = Parameters(queue.device, database)
         self._kernels = Kernels(queue)
         self._ready: dict[tuple[Any, ...], _Ready] = {}
+        self._holds: dict[int, Launch] = {}  # whose values each kernel's arguments have now
         self._workspace: cl.Buffer | None = None
         self._workspace_size = 0
         self._lock = threading.Lock()
@@ -94,6 +98,28 @@ class Executor:
             self._workspace_size = size
         return self._workspace
 
+    def _remember(self, key: tuple[Any, ...], ready: _Ready) -> _Ready:
+        if len(self._ready) >= MAX_PLANS:
+            del self._ready[next(iter(self._ready))]
+        self._ready[key] = ready
+        return ready
+
+    def _run_on_arrays(
+        self,
+        routine: str,
+        given: Sequence[Any],
+        options: dict[str, Any],
+        wait_for: Sequence[cl.Event] | None,
+        workspace: cl.Buffer | None,
+    ) -> cl.Event:
+        operands = PLANNERS[routine].describe(given)
+        arrays = [each for each in given if type(each) is not Operand]
+        pending = [*(wait_for or ()), *(event for array in arrays for event in array.events)]
+        event = self.run(routine, operands, options, pending, workspace)
+        for array in arrays:
+            array.add_event(event)
+        return event
+
     def run(
         self,
         routine: str,
@@ -102,34 +128,37 @@ class Executor:
         wait_for: Sequence[cl.Event] | None = None,
         workspace: cl.Buffer | None = None,
     ) -> cl.Event:
-        """Calls a routine by name."""
-        arrays = [each for each in operands if type(each) is not Operand]
-        if arrays:
-            operands = PLANNERS[routine].describe(operands)
-            wait_for = [*(wait_for or ()), *(event for array in arrays for event in array.events)]
-        buffers = [operand[0] for operand in operands]
-        key = (routine, *[operand[1] for operand in operands], *options.items())
+        """Calls a routine by name. Tiny calls feel every statement here."""
+        buffers: list[Any] = []
+        parts: list[Any] = [routine, *options.items()]
+        for operand in operands:
+            if type(operand) is not Operand:
+                return self._run_on_arrays(routine, operands, options, wait_for, workspace)
+            buffers.append(operand[0])
+            parts.append(operand[1])
+        key = tuple(parts)
         with self._lock:
             try:
                 ready = self._ready.get(key)
             except TypeError:  # a list of scalars: plan it afresh
                 ready = self._prepare(routine, operands, options)
-            if ready is None:
-                if len(self._ready) >= MAX_PLANS:
-                    del self._ready[next(iter(self._ready))]
-                ready = self._ready[key] = self._prepare(routine, operands, options)
-            launches, needed, table = ready
-            if workspace is None:
-                workspace = self._own_workspace(needed) if needed else None
-            elif workspace.size < needed:
+            launches, needed, table = ready or self._remember(
+                key, self._prepare(routine, operands, options)
+            )
+            if needed and workspace is None:
+                workspace = self._own_workspace(needed)
+            elif workspace is not None and workspace.size < needed:
                 raise BlasError(f"{routine}: workspace has {workspace.size} of {needed} bytes")
             buffers += (None, table, workspace)
-            queue, event = self._queue, None
-            for kernel, (_, _, global_size, local_size, slots, values) in launches:
-                bound = map(buffers.__getitem__, slots)
-                event = kernel(queue, global_size, local_size, *bound, *values, wait_for=wait_for)
+            queue, holds, event = self._queue, self._holds, None
+            for kernel, launch in launches:
+                _, _, global_size, local_size, slots, values = launch
+                if holds.get(id(kernel)) is launch:
+                    for index, slot in enumerate(slots):
+                        kernel.set_arg(index, buffers[slot])
+                else:
+                    kernel.set_args(*map(buffers.__getitem__, slots), *values)
+                    holds[id(kernel)] = launch
+                event = _enqueue(queue, kernel, global_size, local_size, None, wait_for)
                 wait_for = None
-        event = event or cl.enqueue_marker(queue, wait_for)
-        for array in arrays:
-            array.add_event(event)
-        return event
+        return event or cl.enqueue_marker(queue, wait_for)

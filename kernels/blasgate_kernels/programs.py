@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyopencl as cl
 
+from blasgate_kernels import pocl
 from blasgate_kernels.elements import Element
 
 SOURCES = Path(__file__).with_name("opencl")
@@ -50,7 +51,9 @@ class Launch(NamedTuple):
 def build(queue: cl.CommandQueue, source: str) -> cl.Program:
     """Past pyopencl's cache: drivers have their own, and a program from a binary has no source."""
     program = cl.Program(queue.context, source)
-    program.build(["-w"], [queue.device], cache_dir=False)  # type: ignore[arg-type]
+    # A repaired PoCL leaves its target out of its cache's key, but options are in it.
+    target = [f"-DTARGET={pocl.llvm_target()}"] if pocl.is_wheel(queue.device) else []
+    program.build(["-w", *target], [queue.device], cache_dir=False)  # type: ignore[arg-type]
     return program
 
 

@@ -55,8 +55,10 @@ def _matvec(
 ) -> None:
     """op(A) has this shape, lines of at most `band` elements, and element 0, 0 at `corner`."""
     (rows, columns), threshold = shape, t["GemvRoutine"].MIN_FAST_SIZE
+    threshold *= 3 if kind == "mirrored" else 1
     general = {
-        "m*n is below MIN_FAST_SIZE squared": rows * columns < threshold**2,
+        "m*n is below the square of MIN_FAST_SIZE, tripled if mirrored": rows * columns
+        < threshold**2,
         "the output is not the input": kind != "in place",
     }
     if t.takes("gemv_general", general):

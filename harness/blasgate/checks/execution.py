@@ -7,6 +7,7 @@ import numpy as np
 import pyopencl as cl
 
 from blasgate.checks import poison
+from blasgate.errors import BlasgateError
 from blasgate.libraries.interface import Call, Refused
 from blasgate.running.station import Station, gist
 from blasgate.running.tracer import Launch
@@ -37,10 +38,13 @@ def attempt(station: Station, call: Call) -> tuple[Refused | None, list[Launch]]
         if refusal.code in _OUT_OF_MEMORY:
             raise MemoryError(str(refusal)) from None
         refused = refusal
-    except cl.MemoryError:
+    except (MemoryError, cl.MemoryError, BlasgateError):
         raise
     except cl.Error as error:
         refused = Refused(f"status {error.code}", gist(error))
+    except Exception as error:  # a library that is written in Python
+        refused = Refused(type(error).__name__, str(error)[:300])
+        refused.deliberate = isinstance(error, station.library.refusals)
     try:
         return refused, station.tracer.take()
     except cl.Error as error:

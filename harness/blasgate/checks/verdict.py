@@ -93,6 +93,9 @@ def _must_refuse(
     if not seen.refused:
         symptom = "accepts-" + reason.replace(",", "").replace(" ", "-")
         return [Failure("bad-status", symptom, f"accepts {reason}", case.id, kernels)]
+    if not seen.refused.deliberate:
+        message = f"trips over {reason}, with {seen.refused}"
+        return [Failure("bad-status", "trips", message, case.id, kernels)]
     if seen.strays:
         message = f"refuses {reason}, but changes {seen.strays[0].operand}"
         return [Failure("stray-write", "changes-on-refusal", message, case.id, kernels)]

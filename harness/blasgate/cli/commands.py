@@ -98,11 +98,10 @@ def gate(base: str, candidate: tuple[str, ...], **given: Any) -> int:
 def merge(reports: tuple[Path, ...], **given: Any) -> int:
     """Make one report from the JSON reports of a run's shards."""
     from blasgate.files import read_json
-    from blasgate.reports import console, model, output
+    from blasgate.reports import model, output
     from blasgate.reports.merge import merge
     from blasgate.settings import load_settings
 
     report = merge([read_json(path, model.Report, model.VERSION) for path in reports])
-    console.print_report(report)
-    output.write_reports(report, load_settings(**given))
+    output.deliver(report, load_settings(**given), shown=True)
     return report.status

@@ -6,8 +6,8 @@ import shutil
 
 import pyopencl as cl
 
-from blasgate.devices import pocl
 from blasgate.devices.info import Device
+from blasgate_kernels import pocl
 from blasgate_kernels.identity import Limits, identify
 
 _GPU_CACHE_BYTES = 64 << 20  # drivers report their L1 caches, if anything

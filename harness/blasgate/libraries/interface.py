@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 class Refused(Exception):
     """The library reported an error. `code` is a short, stable name for it."""
 
+    deliberate = True  # and not an accident in the library's own code
+
     def __init__(self, code: str, detail: str = "") -> None:
         super().__init__(f"{code}: {detail}" if detail else code)
         self.code = code
@@ -102,6 +104,7 @@ class Library(ABC):
     tunables: Mapping[str, Tunable] = {}
     paths: Sequence[Path] = ()
     kernels: Sequence[str] = ()
+    refusals: tuple[type[Exception], ...] = ()  # what it raises for invalid calls, besides Refused
 
     @abstractmethod
     def has(self, routine: str, precision: str) -> bool: ...

@@ -107,7 +107,7 @@ def print_report(report: Report) -> None:
                 out.print(one_line(f"{each.family}/{each.precision}: {line}"))
         rest = len(report.changes) - len(shown)
         out.print(f"... and {rest} more rows, which --json and --html list.\n" if rest > 0 else "")
-    alike = grouped(report.findings, lambda f: (f.routine, f.symptom, f.message, f.device, f.line))
+    alike = grouped(report.findings, wording.likeness)
     for number, (finding, *others) in enumerate(alike):
         also = f" (also in {', '.join(each.precision for each in others)})" if others else ""
         out.print(

@@ -7,6 +7,7 @@ import msgspec
 
 from blasgate.errors import BlasgateError
 from blasgate.files import write_atomically
+from blasgate.reports import console, github
 from blasgate.reports.model import Report
 from blasgate.settings import Settings
 
@@ -24,6 +25,13 @@ def check_targets(settings: Settings) -> None:
         if path.is_dir() or not nearest.is_dir():
             cause = "it is a folder" if path.is_dir() else f"{nearest} is no folder"
             raise BlasgateError(f"cannot write {path}: {cause}")
+
+
+def deliver(report: Report, settings: Settings, *, shown: bool) -> None:
+    if shown:
+        console.print_report(report)
+        github.publish(report)
+    write_reports(report, settings)
 
 
 def write_reports(report: Report, settings: Settings) -> None:

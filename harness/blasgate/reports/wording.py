@@ -40,6 +40,11 @@ def title(finding: Finding) -> str:
     return f"{finding.kind}{f' in {subject}' if subject else ''}: {finding.message}"
 
 
+def likeness(finding: Finding) -> tuple[object, ...]:
+    """Findings that differ only in precision are shown together."""
+    return finding.routine, finding.symptom, finding.message, finding.device, finding.line
+
+
 def details(finding: Finding) -> Iterator[tuple[str, str]]:
     count = f"{finding.count} case{'s' * (finding.count != 1)}" if finding.count else ""
     symptom = f"symptom {finding.symptom}" if finding.count and finding.symptom else ""
@@ -82,6 +87,10 @@ def difference(change: Change) -> str:
         values = " ".join(f"{name}={value}" for name, value in (before or after).items())
         return f"{'added' if after else 'removed'}: {values}"
     return ", ".join(f"{n} {before.get(n)} -> {v}" for n, v in after.items() if before.get(n) != v)
+
+
+def effect(change: Change) -> str:
+    return "; ".join(filter(None, (difference(change), change.dispatch)))
 
 
 def notable(changes: Sequence[Change], count: int) -> list[Change]:

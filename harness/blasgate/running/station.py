@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pyopencl as cl
 
-from blasgate.devices import listing, pocl
+from blasgate.devices import listing
 from blasgate.devices.info import Device
 from blasgate.libraries import load_library
 from blasgate.libraries.interface import Connection, InvalidParameters, Library
@@ -14,6 +14,7 @@ from blasgate.running.memory import DeviceMemory, HostMemory
 from blasgate.running.tracer import Tracer
 from blasgate_golden.case import Case, Overrides
 from blasgate_golden.dispatch.trace import Parameters
+from blasgate_kernels import pocl
 from blasgate_kernels.programs import build
 
 _PROOF = "kernel void proof(global int* x) { x[get_global_id(0)] += get_global_id(0); }"

@@ -12,10 +12,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import IO, Any, Concatenate, ParamSpec, Self, TypeVar
 
-from blasgate.devices import pocl
 from blasgate.devices.info import Device
 from blasgate.errors import BlasgateError
 from blasgate.files import cache_folder
+from blasgate_kernels import pocl
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -74,7 +74,8 @@ def matvec(
     if alpha == 0:
         combine(plan, Combination.ADD, y, y, 0, beta)
         return
-    small = x.n * y.n < plan.parameters("GemvRoutine").MIN_FAST_SIZE ** 2
+    # The fast path of a mirrored matrix takes three launches, so it starts later.
+    small = x.n * y.n < (plan.parameters("GemvRoutine").MIN_FAST_SIZE * (3 if a.mirror else 1)) ** 2
     fast = ["gemv_axpy", "gemv_dot"] if a.mirror else ["gemv_axpy" if a.across else "gemv_dot"]
     general = Variant("gemv_general", {"an output that is not the input": not in_place}, small)
     chosen = plan.choose(general, *map(Variant, fast))

@@ -4,13 +4,30 @@ kernel GROUP(LANES, LINES) void gemv_general(
     global const stored* a, global const stored* x, global stored* y,
     Matrix am, Vector xv, Vector yv, number alpha, number beta) {
   const int lane = get_local_id(0), row = get_global_id(1);
-  const int rows = am.across ? am.length : am.lines, columns = am.across ? am.lines : am.length;
-  int left = am.across ? am.above : am.below, right = am.across ? am.below : am.above;
-  if (am.mirror) left = right = max(left, right);
+  const int rows = am.across ? am.length : am.lines;
+  const bool hermitian = am.mirror == HERMITIAN;
+  x += xv.offset;
   number sum = ZERO;
   if (row < rows) {
-    for (int j = max(row - left, 0) + lane; j < min(row + right + 1, columns); j += LANES)
-      sum += times(element(am, a, row, j), load(x + xv.offset + j * xv.inc));
+    // A mirrored matrix needs both directions, and its diagonal once.
+    Matrix off = am;
+    if (am.mirror) {
+      if (am.below == 0) off.below = -1;
+      else off.above = -1;
+      if (lane == 0) sum = times(element(am, a, row, row), load(x + row * xv.inc));
+    }
+    if (am.mirror || !am.across) {
+      const Span span = held(off, row);
+      const bool flip = am.conjugate != (hermitian && am.across);
+      global const stored* line = a + line_start(am, row);
+      for (int j = span.from + lane; j < span.to; j += LANES)
+        sum += times(conjugate_if(flip, load(line + j)), load(x + j * xv.inc));
+    }
+    if (am.mirror || am.across) {
+      const bool flip = am.conjugate != (hermitian && !am.across);
+      for (int i = max(row - off.above, 0) + lane; i < min(row + off.below + 1, am.lines); i += LANES)
+        sum += times(conjugate_if(flip, load(a + line_start(am, i) + row)), load(x + i * xv.inc));
+    }
   }
   local number sums[LINES][LANES];
   local number* own = &sums[get_local_id(1)][lane];

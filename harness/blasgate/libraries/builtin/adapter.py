@@ -9,7 +9,7 @@ import pyopencl as cl
 from blasgate.devices.info import Device
 from blasgate.errors import BlasgateError
 from blasgate.libraries.builtin.families import PATHS, TUNABLES
-from blasgate.libraries.interface import Call, Connection, Library, Refused
+from blasgate.libraries.interface import Call, Connection, Library
 from blasgate.running.tracer import Tracer
 from blasgate_golden.case import Case
 from blasgate_golden.catalogue import ROUTINES
@@ -72,15 +72,7 @@ class _Connection(Connection):
         operands = [
             _operand(call.placed[n], call.buffers[n], listed) for n in PLANNERS[name].operands
         ]
-        method = partial(getattr(self._blas, name), *operands, **_keywords(call))
-
-        def run() -> None:
-            try:
-                method()
-            except BlasError as error:
-                raise Refused("BlasError", str(error)) from None
-
-        return run
+        return partial(getattr(self._blas, name), *operands, **_keywords(call))
 
     def defaults(self, case: Case) -> Parameters:
         letter = case.precision.letter
@@ -102,7 +94,7 @@ class _Connection(Connection):
 
 
 class Builtin(Library):
-    name = "builtin"
+    name, refusals = "builtin", (BlasError,)
     tunables, paths, kernels = TUNABLES, PATHS, dispatch.KERNELS
     # syr2k stores the first of its two products.
     contract = Contract(half_rounded_once=frozenset(ROUTINES) - {"syr2k"})

@@ -56,7 +56,7 @@ TUNABLES = {
         _tunable(
             "GemvRoutine",
             _LEVEL_2,
-            lambda p: (p.MIN_FAST_SIZE,),
+            lambda p: (p.MIN_FAST_SIZE, 3 * p.MIN_FAST_SIZE),
             modest={"MIN_FAST_SIZE": (4, 6)},
             trials=["gemv threshold"],
         ),

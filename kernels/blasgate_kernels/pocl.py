@@ -4,8 +4,10 @@ import ctypes
 import platform
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pyopencl as cl
+if TYPE_CHECKING:
+    import pyopencl as cl
 
 _WHEEL_BUILD = ("PoCL 3.0-rc2", "Release, RELOC, LLVM 14.0.6")
 # In that one frozen build, where the device struct points at its LLVM CPU name.
@@ -37,7 +39,7 @@ def llvm_target() -> str:
     return next(name for name, needs in _TARGETS.items() if needs <= flags)
 
 
-def is_wheel(device: cl.Device) -> bool:
+def is_wheel(device: "cl.Device") -> bool:
     return all(part in device.platform.version for part in _WHEEL_BUILD)
 
 
@@ -46,7 +48,7 @@ def _target_string() -> ctypes.Array[ctypes.c_char]:
     return ctypes.create_string_buffer(llvm_target().encode())
 
 
-def repair(device: cl.Device) -> None:
+def repair(device: "cl.Device") -> None:
     """Must come before the device's first build. No build option or variable has this effect."""
     if is_wheel(device) and device.version.endswith("-generic"):
         address = device.int_ptr + _CPU_NAME_OFFSET

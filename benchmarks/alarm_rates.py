@@ -1,0 +1,128 @@
+"""How often `blasgate bench` cries wolf, and how often it catches a slowdown.
+
+    python benchmarks/alarm_rates.py [--device cpu] [--trials 100] [SCENARIO ...]
+
+A trial is one whole run on a reduced workload, in new processes. Paired trials run two builds in a
+process each, which is the noisier kind of pairing. A slowdown is extra work on the device in a
+single case, which changes from trial to trial.
+"""
+
+import json
+import multiprocessing
+import os
+import random
+import tempfile
+import time
+from collections import Counter
+from contextlib import contextmanager
+
+import click
+import planted_work
+
+import blasgate
+from blasgate.devices.selection import select
+from blasgate.running.worker import Worker
+from blasgate_golden.case import parse_case
+
+SLOWED = "planted_work:Slowed"
+TINY = ["axpy/s/n=1024", "dot/s/n=1024", "gemv/s/m=64,n=64", "gemm/s/m=64,n=64,k=64"]
+# These take long enough for a launch of extra work to be a small share of them.
+CPU = [
+    *(f"gemm/{x}/layout={y},m=384,n=384,k=384" for x in "sd" for y in ("row", "col")),
+    *("gemm/c/m=200,n=200,k=200", "symm/s/m=400,n=400", "syrk/s/n=448,k=448"),
+    *("trmm/s/m=448,n=448", "trsm/s/m=256,n=256", "gemmstridedbatched/s/m=128,n=128,k=128,batch=8"),
+    *("axpy/s/n=1048576", "dot/s/n=1048576", "nrm2/s/n=2097152", "gemv/s/m=1024,n=1536"),
+    *("gemv/s/layout=col,m=1024,n=1536", "trsv/s/n=700"),
+]
+GPU = [
+    *(f"gemm/{x}/layout={y},m=1536,n=1536,k=1536" for x in "sd" for y in ("row", "col")),
+    *("gemm/c/m=1024,n=1024,k=1024", "symm/s/m=1536,n=1536", "syrk/s/n=1536,k=2048"),
+    *(
+        "trmm/s/m=1536,n=2048",
+        "trsm/s/m=1024,n=1024",
+        "gemmstridedbatched/s/m=512,n=512,k=512,batch=16",
+    ),
+    *("trsv/s/n=1024", "trsv/d/n=1024", "tpsv/s/n=1024", "gemm/z/m=768,n=768,k=768"),
+    *("axpy/s/n=16777216", "swap/s/n=16777216"),
+]
+SCENARIOS = ["paired", "paired-busy", "paired-slowed", "stored", "stored-busy", "stored-slowed"]
+
+
+def compete():
+    while True:
+        until = time.monotonic() + random.uniform(0.05, 0.5)
+        while time.monotonic() < until:
+            pass
+        time.sleep(random.uniform(0.05, 0.5))
+
+
+@contextmanager
+def competitor(wanted):
+    process = multiprocessing.Process(target=compete, daemon=True)
+    if wanted:
+        process.start()
+    yield
+    if wanted:
+        process.kill()
+
+
+def calibrated(device, cases, share):
+    with Worker(SLOWED) as worker:
+        seconds = 1.5 if device.kind == "cpu" else 0.4
+        found = {
+            c: worker.on(device).call(planted_work.calibrate, parse_case(c), share, seconds)
+            for c in cases
+        }
+    ratios = sorted(ratio for _, ratio in found.values())
+    print(
+        f"  planted {share:.0%}: measured {ratios[0]:.3f} to {ratios[-1]:.3f}, median {ratios[len(ratios) // 2]:.3f}"
+    )
+    return {case: rounds for case, (rounds, _) in found.items()}
+
+
+def run_scenario(scenario, device, trials, folder):
+    paired, on_cpu = scenario.startswith("paired"), device.kind == "cpu"
+    targets = [parse_case(each).id for each in (CPU if on_cpu else GPU)]
+    flags = {"library": SLOWED, "device": str(device.index), "case": TINY + targets}
+    flags |= {"against": "builtin"} if paired else {"baselines": folder}
+    share = (0.10 if on_cpu else 0.05) * (1 if paired else 2)
+    rounds = calibrated(device, targets, share) if scenario.endswith("slowed") else {}
+    counts, started = Counter(), time.monotonic()
+    with competitor(scenario.endswith("busy")):
+        for trial in range(trials):
+            target = targets[trial % len(targets)] if rounds else None
+            os.environ["PLANTED_WORK"] = "{}"
+            if not paired and trial % 25 == 0:  # so that no one lucky baseline decides the figure
+                blasgate.bench(**flags, save=True)
+            os.environ["PLANTED_WORK"] = json.dumps({target: rounds[target]} if target else {})
+            report = blasgate.bench(**flags)
+            alarms = {finding.case for finding in report.findings}
+            counts.update(false=bool(alarms - {target}), caught=target in alarms)
+            counts["inconclusive"] += sum(each.verdict == "inconclusive" for each in report.timings)
+            for each in report.timings:
+                if (each.case in alarms) != (each.case == target):
+                    print(f"  trial {trial}: {each.verdict}, {each.case}, {each.ratio} {each.note}")
+    caught = f"{counts['caught']} caught, " if rounds else ""
+    print(
+        f"{scenario}: {trials} runs of {len(flags['case'])} cases, {caught}{counts['false']} with a "
+        f"false alarm, {counts['inconclusive']} cases inconclusive, "
+        f"{(time.monotonic() - started) / trials:.1f} s a run",
+        flush=True,
+    )
+
+
+@click.command()
+@click.option("--device", default="cpu")
+@click.option("--trials", default=100)
+@click.argument("scenarios", nargs=-1, type=click.Choice(SCENARIOS))
+def main(device, trials, scenarios):
+    with Worker() as worker:
+        found = select(worker, device)[0]
+    print(found.label)
+    with tempfile.TemporaryDirectory() as folder:
+        for scenario in scenarios or SCENARIOS:
+            run_scenario(scenario, found, trials, folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""The builtin library with extra work on the device after one case, for alarm_rates.py."""
+
+import json
+import os
+import random
+import time
+from statistics import median
+
+import numpy as np
+import pyopencl as cl
+
+from blasgate.libraries.builtin.adapter import Builtin
+from blasgate.timing.stopwatch import stopwatch
+from blasgate_kernels.programs import build
+
+_SPIN = """kernel void spin(global float* out, int rounds) {
+  float x = out[0];
+  for (int r = 0; r < rounds; r++) x = x * 0.5f + 1;
+  out[1] = x;
+}"""
+
+
+class Slowed(Builtin):
+    """PLANTED_WORK maps case ids to the rounds of a serial loop."""
+
+    def connect(self, tracer):
+        connection = super().connect(tracer)
+        connection.rounds = json.loads(os.environ.get("PLANTED_WORK", "{}"))
+        plain_bind, kernel = connection.bind, cl.Kernel(build(tracer.queue, _SPIN), "spin")
+        kernel.set_scalar_arg_dtypes([None, np.int32])
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+        connection.out = cl.Buffer(tracer.queue.context, flags, hostbuf=bytes(8))
+
+        def bind(call):
+            run, name = plain_bind(call), call.case.id
+
+            def slowed():
+                run()
+                if name in connection.rounds:
+                    kernel(call.queue, (1,), (1,), connection.out, connection.rounds[name])
+
+            return slowed
+
+        connection.bind = bind
+        return connection
+
+
+def calibrate(station, case, share, seconds):
+    """The rounds that slow this case's whole call by `share`, and the slowdown they then gave."""
+    watch, planted = stopwatch(station), station.connection.rounds
+
+    def ratio(rounds, window):
+        ratios, deadline = [], time.monotonic() + window
+        while time.monotonic() < deadline:
+            times = {}
+            for side in random.sample((False, True), 2):
+                planted.clear()
+                planted.update({case.id: rounds} if side else {})
+                times[side] = watch.sample(case)
+            ratios.append(times[True] / times[False])
+        return median(ratios)
+
+    floor, rounds = ratio(0, seconds / 5) - 1, 20000
+    for _ in range(3):
+        rounds = max(
+            int(rounds * (share - floor) / max(ratio(rounds, seconds / 5) - 1 - floor, 0.01)), 0
+        )
+    return rounds, ratio(rounds, seconds / 5)

@@ -1,0 +1,90 @@
+"""One self-contained page."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import jinja2
+
+from blasgate.reports import wording
+from blasgate.reports.merge import grouped
+from blasgate.reports.model import Coverage, Finding, Report
+from blasgate_golden.catalogue import ROUTINES
+from blasgate_golden.precisions import PRECISIONS
+
+_WIDEST_RATIO = 4.0
+
+
+class Square(NamedTuple):
+    state: str
+    text: str
+    finding: int | None = None
+
+
+def _grid(report: Report, device: str) -> Iterator[tuple[str, list[Square]]]:
+    cases = {(c.routine, c.precision): c.cases for c in report.cells if c.device == device}
+    known = {(f.routine, f.precision) for f in report.known if f.device == device}
+    skipped = {name for each in report.skipped if each.device == device for name in each.what}
+    failed = {
+        (f.routine, f.precision): number
+        for number, f in reversed(list(enumerate(report.findings)))
+        if f.device == device
+    }
+
+    def square(place: tuple[str, str]) -> Square:
+        if place in failed:
+            return Square("bad", f"✕ {cases.get(place, '')}", failed[place])
+        if place in cases:
+            return (
+                Square("warn", f"! {cases[place]}")
+                if place in known
+                else Square("good", str(cases[place]))
+            )
+        return Square("skip", "skip") if "/".join(place) in skipped else Square("", "")
+
+    for routine in ROUTINES:
+        squares = [square((routine, letter)) for letter in PRECISIONS]
+        if any(each.state for each in squares):
+            yield routine, squares
+
+
+def _dispatch(coverage: Coverage) -> Iterator[tuple[str, list[str], dict[str, set[str]]]]:
+    """For each routine: its layouts and transposes, and under which of them each kernel ran."""
+    for group in grouped(coverage.reached, lambda each: each[0]):
+        kernels = {kernel: {o for _, k, o in group if k == kernel} for _, kernel, _ in group}
+        yield group[0][0], sorted({orientation for _, _, orientation in group}), kernels
+
+
+def _runs(picture: Sequence[str]) -> list[tuple[int, int, int]]:
+    return [
+        (run.start(), y, len(run[0]))
+        for y, row in enumerate(picture)
+        for run in re.finditer("#+", row)
+    ]
+
+
+def _alike(findings: Sequence[Finding]) -> list[list[tuple[int, Finding]]]:
+    return grouped(enumerate(findings), lambda pair: wording.likeness(pair[1]))
+
+
+def render(report: Report) -> str:
+    ratios = [abs(math.log(each.ratio)) for each in report.timings if each.ratio]
+    reach = min(max([*ratios, 0.1]) * 1.2, math.log(_WIDEST_RATIO))
+    loader = jinja2.PackageLoader("blasgate.reports", "")
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    return environment.get_template("report.html").render(
+        report=report,
+        wording=wording,
+        letters=list(PRECISIONS),
+        findings=_alike(report.findings),
+        known=grouped(report.known, lambda finding: finding.known),
+        grids={device: list(_grid(report, device)) for device in report.devices},
+        timings=sorted(report.timings, key=lambda each: (each.verdict != "slower", each.device)),
+        changes=wording.notable(report.changes, len(report.changes)),
+        dispatch=_dispatch,
+        runs=_runs,
+        position=lambda ratio: round(50 + 48 * max(min(math.log(ratio) / reach, 1), -1), 1),
+    )

@@ -1,0 +1,76 @@
+"""A summary for a pull request or a step summary."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from blasgate.reports import wording
+from blasgate.reports.model import Report
+
+_MOST_FINDINGS, _MOST_ROWS, _MOST_CHARACTERS = 25, 60, 60_000  # a comment holds 65,536
+
+
+def _code(text: str) -> str:
+    """In a code span nothing is markup, a mention or a link. Only a table's bar needs escaping."""
+    flat = " ".join(text.split())
+    fence = "`" * (1 + max(map(len, re.findall("`+", flat)), default=0))
+    return f"{fence} {flat} {fence}" if flat else ""
+
+
+def _text(text: str) -> str:
+    escaped = re.sub(r"[\\`*_\[\]<>|~&$]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[@#]|:(?=//)|(?<=www)\.", "\\g<0>&#8203;", escaped)  # no mentions or links
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    yield f"| {' | '.join(headers)} |\n|{'---|' * len(headers)}"
+    yield from (f"| {' | '.join(map(_text, row))} |" for row in rows)
+    yield ""
+
+
+def _lines(report: Report) -> Iterator[str]:
+    yield f"## blasgate {_text(report.command)}: {report.verdict}\n"
+    yield f"{_text(wording.headline(report))}\n"
+    yield from (f"- {_text(remark)}" for remark in wording.remarks(report))
+    yield ""
+    for finding in report.findings[:_MOST_FINDINGS]:
+        yield f"**{_text(wording.title(finding))}**\n"
+        for label, text in wording.details(finding):
+            yield f"- {label}{': ' * bool(label)}{_code(text)}"
+        yield ""
+    if (rest := len(report.findings) - _MOST_FINDINGS) > 0:
+        yield f"{rest} more findings are in the full report.\n"
+    if changes := wording.notable(report.changes, _MOST_ROWS):
+        yield from _table(
+            ("Row", "For", "Change", "Verdict", "Timing"),
+            (
+                (
+                    f"{c.family}/{c.precision}",
+                    c.affects or c.device,
+                    wording.effect(c),
+                    c.verdict,
+                    c.timing,
+                )
+                for c in changes
+            ),
+        )
+        if rest := len(report.changes) - len(changes):
+            yield f"{rest} more rows are in the full report.\n"
+    moved = [
+        each for each in report.timings if each.verdict in ("slower", "faster", "inconclusive")
+    ]
+    if moved:
+        moved.sort(key=lambda timing: -(timing.ratio or 1))
+        yield from _table(
+            ("Case", "Time", "Time / baseline", "Verdict"),
+            (
+                (t.case, wording.duration(t.seconds), wording.ratio(t), t.verdict)
+                for t in moved[:_MOST_ROWS]
+            ),
+        )
+
+
+def render(report: Report) -> str:
+    text = "\n".join(_lines(report))
+    if len(text) > _MOST_CHARACTERS:
+        text = text[:_MOST_CHARACTERS].rpartition("\n")[0] + "\n\nThe rest is in the full report."
+    return text.rstrip() + "\n"
