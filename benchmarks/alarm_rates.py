@@ -29,10 +29,10 @@ TINY = ["axpy/s/n=1024", "dot/s/n=1024", "gemv/s/m=64,n=64", "gemm/s/m=64,n=64,k
 # These take long enough for a launch of extra work to be a small share of them.
 CPU = [
     *(f"gemm/{x}/layout={y},m=384,n=384,k=384" for x in "sd" for y in ("row", "col")),
-    *("gemm/c/m=200,n=200,k=200", "symm/s/m=400,n=400", "syrk/s/n=448,k=448"),
-    *("trmm/s/m=448,n=448", "trsm/s/m=256,n=256", "gemmstridedbatched/s/m=128,n=128,k=128,batch=8"),
-    *("axpy/s/n=1048576", "dot/s/n=1048576", "nrm2/s/n=2097152", "gemv/s/m=1024,n=1536"),
-    *("gemv/s/layout=col,m=1024,n=1536", "trsv/s/n=700"),
+    *("gemm/c/m=240,n=240,k=240", "symm/s/m=400,n=400", "syrk/s/n=448,k=448", "herk/c/n=256,k=256"),
+    *("trmm/s/m=448,n=448", "trsm/s/m=256,n=256", "gemmstridedbatched/s/m=160,n=160,k=160,batch=8"),
+    *("axpy/s/n=2097152", "gemv/s/m=2048,n=2048", "trsv/s/n=1000", "tbsv/s/n=1200,kd=8"),
+    "syr2k/s/n=320,k=320",
 ]
 GPU = [
     *(f"gemm/{x}/layout={y},m=1536,n=1536,k=1536" for x in "sd" for y in ("row", "col")),
@@ -84,7 +84,7 @@ def run_scenario(scenario, device, trials, folder):
     paired, on_cpu = scenario.startswith("paired"), device.kind == "cpu"
     targets = [parse_case(each).id for each in (CPU if on_cpu else GPU)]
     flags = {"library": SLOWED, "device": str(device.index), "case": TINY + targets}
-    flags |= {"against": "builtin"} if paired else {"baselines": folder}
+    flags |= {"against": "planted_work:Plain"} if paired else {"baselines": folder}
     share = (0.10 if on_cpu else 0.05) * (1 if paired else 2)
     rounds = calibrated(device, targets, share) if scenario.endswith("slowed") else {}
     counts, started = Counter(), time.monotonic()

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import blasgate_kernels
 
 PACKAGE = Path(blasgate_kernels.__file__).parent
-# Veltkamp's splitting, which drops the last 13 bits of each partial sum.
-_NARROWED = r"\1 = (\1 + (\2)) * 8193 - ((\1 + (\2)) * 8193 - (\1 + (\2)));"
+# Adding and taking away 2^13 times itself drops the last 13 bits of each partial sum.
+_NARROWED = r"{ \1 += \2; \1 = (\1 + \1 * 8192) - \1 * 8192; }"
 
 
 def _swaps(*pairs):

@@ -1,15 +1,16 @@
 """The builtin library with extra work on the device after one case, for alarm_rates.py."""
 
 import json
+import math
 import os
 import random
 import time
-from statistics import median
 
 import numpy as np
 import pyopencl as cl
 
 from blasgate.libraries.builtin.adapter import Builtin
+from blasgate.timing.statistics import within_process
 from blasgate.timing.stopwatch import stopwatch
 from blasgate_kernels.programs import build
 
@@ -20,12 +21,12 @@ _SPIN = """kernel void spin(global float* out, int rounds) {
 }"""
 
 
-class Slowed(Builtin):
-    """PLANTED_WORK maps case ids to the rounds of a serial loop."""
+class Plain(Builtin):
+    variable = "NO_PLANTED_WORK"
 
     def connect(self, tracer):
         connection = super().connect(tracer)
-        connection.rounds = json.loads(os.environ.get("PLANTED_WORK", "{}"))
+        connection.rounds = json.loads(os.environ.get(self.variable, "{}"))
         plain_bind, kernel = connection.bind, cl.Kernel(build(tracer.queue, _SPIN), "spin")
         kernel.set_scalar_arg_dtypes([None, np.int32])
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
@@ -45,24 +46,26 @@ class Slowed(Builtin):
         return connection
 
 
+class Slowed(Plain):
+    variable = "PLANTED_WORK"  # maps case ids to the rounds of a serial loop
+
+
 def calibrate(station, case, share, seconds):
     """The rounds that slow this case's whole call by `share`, and the slowdown they then gave."""
     watch, planted = stopwatch(station), station.connection.rounds
 
-    def ratio(rounds, window):
-        ratios, deadline = [], time.monotonic() + window
+    def slowdown(rounds, window):
+        logs, deadline = [], time.monotonic() + window
         while time.monotonic() < deadline:
             times = {}
             for side in random.sample((False, True), 2):
                 planted.clear()
                 planted.update({case.id: rounds} if side else {})
                 times[side] = watch.sample(case)
-            ratios.append(times[True] / times[False])
-        return median(ratios)
+            logs.append(math.log(times[True] / times[False]))
+        return math.expm1(within_process(logs).value)
 
-    floor, rounds = ratio(0, seconds / 5) - 1, 20000
-    for _ in range(3):
-        rounds = max(
-            int(rounds * (share - floor) / max(ratio(rounds, seconds / 5) - 1 - floor, 0.01)), 0
-        )
-    return rounds, ratio(rounds, seconds / 5)
+    many = 500_000  # long enough for noise not to matter
+    floor = slowdown(0, seconds * 0.45)
+    rounds = max(int(many * (share - floor) / (slowdown(many, seconds * 0.1) - floor)), 0)
+    return rounds, 1 + slowdown(rounds, seconds * 0.45)

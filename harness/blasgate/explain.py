@@ -11,8 +11,8 @@ from blasgate.checks.dispatch import disagreement, listing
 from blasgate.checks.jobs import replayed
 from blasgate.devices.selection import select
 from blasgate.errors import BlasgateError
+from blasgate.grouping import grouped
 from blasgate.libraries import load_library
-from blasgate.reports.merge import grouped
 from blasgate.reports.wording import duration, set_flags
 from blasgate.running.station import Station
 from blasgate.running.worker import Worker, WorkerDied

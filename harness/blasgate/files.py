@@ -14,6 +14,7 @@ import msgspec
 import platformdirs
 
 from blasgate.errors import BlasgateError
+from blasgate_kernels.formats import checked
 
 MAX_BYTES = 64 << 20
 T = TypeVar("T")
@@ -39,10 +40,7 @@ def decode(
 ) -> T:
     """Text in some format as an instance of `schema`. Numbers may be written as strings."""
     try:
-        data = parse(content.decode("utf-8-sig"))
-        if version and isinstance(data, dict) and str(data.get("version")) != str(version):
-            raise ValueError(f"has version {data.get('version')}, and this release reads {version}")
-        return msgspec.convert(data, schema, strict=False)
+        return checked(parse(content.decode("utf-8-sig")), schema, version)
     except RecursionError:
         raise BlasgateError(f"{name}: nested too deeply") from None
     except (ValueError, msgspec.MsgspecError) as error:

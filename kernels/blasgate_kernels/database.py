@@ -13,6 +13,7 @@ from blasgate_kernels.elements import ELEMENTS
 from blasgate_kernels.errors import BlasError
 from blasgate_kernels.families import FAMILIES
 from blasgate_kernels.family import Values
+from blasgate_kernels.formats import checked
 from blasgate_kernels.identity import Identity, Limits
 
 SHIPPED = Path(__file__).with_name("tuning")
@@ -75,9 +76,7 @@ def parse_file(name: str, content: bytes, problems: list[str]) -> list[Row]:
         if len(content) > MAX_FILE_BYTES:
             raise ValueError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
         text = content.decode("utf-8-sig")
-        parsed = msgspec.convert(tomllib.loads(text), _File, strict=False)
-        if parsed.version != VERSION:
-            raise ValueError(f"has version {parsed.version}, and this release reads {VERSION}")
+        parsed = checked(tomllib.loads(text), _File, VERSION)
         d = parsed.device
         device = Identity(
             d.type.strip().lower(), *map(str.strip, (d.vendor, d.architecture, d.name))

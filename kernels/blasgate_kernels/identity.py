@@ -54,4 +54,6 @@ def identify(device: cl.Device) -> Identity:
         architecture, name = name, device.board_name_amd.strip() or name
     else:
         architecture = ""
-    return Identity("cpu" if is_cpu else "gpu", vendor.strip(), architecture, name)
+    # A simulator claims to be of every type.
+    kind = "cpu" if is_cpu else "" if device.type & cl.device_type.CPU else "gpu"
+    return Identity(kind, vendor.strip(), architecture, name)

@@ -83,7 +83,9 @@ def _vary_weights(v: Args, sort: str) -> None:
     weights: list[tuple[float, float]] = [(1, 1)] * 4
     weights += [(-1, 1), (1, 0), (0, 1), (1, -(2**-14)), (1, -(2**14))]
     weights += [(2**30, 1), (1, 2**30), (2**-30, 2**-30), (2**54, 2**54), (2**-54, 1)]
+    weights += [(0, _GAMMA**2), (0, _GAMMA**-2)]
     first, second = (1, 1) if sort == "steady" else weights[v.seed % len(weights)]
+    v.d2[0] = v.d2[0] if first else 1  # so that a weight can lie exactly on a limit
     v.d1[0], v.d2[0] = first * abs(v.d1[0]), second * abs(v.d2[0])
 
 

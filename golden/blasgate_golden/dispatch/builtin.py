@@ -71,7 +71,10 @@ def _matvec(
         t.takes("gemv_dot", {"op(A)'s rows are contiguous": along})
         t.takes("gemv_axpy", {"op(A)'s columns are contiguous": not along})
         if along:
-            family = "GemvDot.short" if depth < _SHORT_LINE else "GemvDot"
+            long = t.takes(
+                "the row for long lines", {"they have 2048 terms or more": depth >= _SHORT_LINE}
+            )
+            family = "GemvDot" if long else "GemvDot.short"
             p = t[family]
             kernel, width = form(t, "gemv_dot", p, starts)
             groups = ceil(rows / (p.LINES * p.ROWS))

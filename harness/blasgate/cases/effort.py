@@ -9,6 +9,7 @@ class Effort(NamedTuple):
     strength: int  # of the covering design; 1 has each level once
     rounds: int  # how often each shape is used, at least
     edge_cases: bool  # zero sizes, special values, invalid calls
+    each_path: int = 0  # if not 0, only this many cases are kept for each set of kernels
 
 
 EFFORTS = {
@@ -18,5 +19,5 @@ EFFORTS = {
     # With other parameters or a forced path, it is the kernels that change and not the arguments.
     "variant": Effort(20_000, 1_200_000, 1, 1, edge_cases=False),
     "full variant": Effort(160_000, 8_000_000, 2, 2, edge_cases=False),
-    "simulated": Effort(600, 6_000, 1, 1, edge_cases=False),
+    "simulated": Effort(1_300, 8_000, 1, 1, edge_cases=False, each_path=3),
 }

@@ -9,6 +9,7 @@ from blasgate_golden.routine import BANDS, WINDOW, Routine
 
 Factors = dict[str, Sequence[Any]]
 ALIGNED = 16  # elements: a multiple of every vector width
+_WIDEST_BAND = 70
 _GENERAL = {"alpha": 0.7 - 1.2j, "beta": -1.3 + 0.4j, "cos": 0.6, "sin": -1.1, "bias": 1.9}
 _WINDOW = {"kernel": (1, 2, 3), "pad": (0, 1, 2), "stride": (1, 2, 3), "dilation": (1, 2, 3)}
 
@@ -36,7 +37,7 @@ def factors(routine: Routine, precision: Precision, contract: Contract) -> Facto
     levels: Factors = {**routine.options, **_scalars(routine, precision)}
     for name in routine.names:
         if name in BANDS:
-            levels[name] = (0, 1, 5, 23, 70)
+            levels[name] = (0, 1, 5, _WIDEST_BAND)
         elif name in WINDOW:
             levels[name] = _WINDOW[name[:-2]]
     for operand in routine.operands:
@@ -53,6 +54,12 @@ def factors(routine: Routine, precision: Precision, contract: Contract) -> Facto
         levels |= {name: choices[name.rpartition("_")[2]] for name in routine.geometry(operand)}
     levels["buffers"] = ("guarded", "exact", "end", "start")
     return levels
+
+
+def with_bands(levels: Factors, edges: Sequence[int]) -> Factors:
+    """Bands as wide as an edge, which a routine meets in place of a size."""
+    widths = [edge for edge in edges if 8 < edge <= _WIDEST_BAND][-2:]
+    return {name: (*each, *widths) if name in BANDS else each for name, each in levels.items()}
 
 
 def contiguous(levels: Factors) -> Factors:

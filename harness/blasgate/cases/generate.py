@@ -13,11 +13,12 @@ from blasgate.cases.edges import edge_cases
 from blasgate.cases.effort import Effort
 from blasgate.cases.factors import Factors
 from blasgate.cases.shapes import Shape, aligned_shapes, shapes
+from blasgate.grouping import grouped
 from blasgate.libraries.interface import Library
 from blasgate.running.memory import ALIGNMENT
 from blasgate_golden.case import Case
-from blasgate_golden.dispatch.trace import Parameters
-from blasgate_golden.storage import placements
+from blasgate_golden.dispatch.trace import Parameters, Trace
+from blasgate_golden.storage import placements, work
 
 # Routines that take only scalars get this many seeds in place of shapes.
 _SEEDS = 28
@@ -78,6 +79,10 @@ def _touching(case: Case, library: Library) -> Case:
     return case.replace(**changes)
 
 
+def _path(trace: Trace | None) -> frozenset[str]:
+    return frozenset(trace.kernels if trace else ())
+
+
 def generate(library: Library, plain: Case, parameters: Parameters, effort: Effort) -> list[Case]:
     """`plain` gives the routine, precision and overrides."""
     routine, random = plain.routine, Random(plain.id)
@@ -86,6 +91,7 @@ def generate(library: Library, plain: Case, parameters: Parameters, effort: Effo
         cases = list(_paired(plain, levels, [{}] * _SEEDS, effort, random))
     else:
         edges = edges_of(library, plain, parameters)
+        levels = factor_sets.with_bands(levels, edges)
         sizes, whole = (
             shapes(routine, edges, effort, random),
             aligned_shapes(routine, edges, effort),
@@ -107,5 +113,8 @@ def generate(library: Library, plain: Case, parameters: Parameters, effort: Effo
         )
     if effort.edge_cases:
         cases += edge_cases(_ordinary(plain, levels, random))
+    if effort.each_path:
+        paths = grouped(cases, lambda case: _path(library.expected(case, parameters)))
+        cases = [case for path in paths for case in sorted(path, key=work)[-effort.each_path :]]
     seeds = islice(count(), random.randrange(100), None)
     return [_touching(case.replace(seed=next(seeds)), library) for case in cases]

@@ -53,6 +53,8 @@ def _overrides(station: Station, job: Job, plain: Case) -> Overrides:
             if job.variant < len(sets):
                 overrides[each.family.name] = sets[job.variant]
                 forced |= each.forces
+                if job.variant == 0:  # with a set for each shape class, a wrong class shows
+                    overrides |= zip(each.family.keys, sets, strict=False)
         # While thresholds have sets of their own, those put cases on both of their sides.
         overrides = {**library.relevant(forced, job.routine, job.precision), **overrides}
     if job.path:

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from blasgate.gating.changes import Edit
 from blasgate.gating.sides import load_sides
 from blasgate.gating.store import Flaw
+from blasgate.grouping import grouped
 from blasgate.libraries import load_library
 from blasgate.reports.console import Progress
-from blasgate.reports.merge import grouped, settle
+from blasgate.reports.merge import settle
 from blasgate.reports.model import Finding, Report
 from blasgate.settings import Settings
 from blasgate_kernels.family import format_values

@@ -10,8 +10,8 @@ from rich.progress import Progress as Bar
 from rich.table import Table
 from rich.text import Text
 
+from blasgate.grouping import grouped
 from blasgate.reports import wording
-from blasgate.reports.merge import grouped
 from blasgate.reports.model import Report
 
 _IN_FULL, _CHANGES = 12, 40

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import jinja2
 
+from blasgate.grouping import grouped
 from blasgate.reports import wording
-from blasgate.reports.merge import grouped
 from blasgate.reports.model import Coverage, Finding, Report
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.precisions import PRECISIONS

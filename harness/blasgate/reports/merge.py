@@ -1,25 +1,17 @@
 """Brings a report's parts, from jobs or from shards, into their final form."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from blasgate.cases.shrink import size
 from blasgate.errors import BlasgateError
+from blasgate.grouping import grouped
 from blasgate.reports.model import Cell, Coverage, Finding, Report, Skipped
 from blasgate_golden.case import parse_case
 
-T = TypeVar("T")
 _LISTS = ("devices", "shards", "findings", "known", "entries", "skipped", "notes", "timings")
-
-
-def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
-    groups: dict[Hashable, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return list(groups.values())
 
 
 def _findings(findings: Iterable[Finding]) -> list[Finding]:

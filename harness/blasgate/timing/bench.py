@@ -9,11 +9,12 @@ from blasgate.checks.jobs import replayed
 from blasgate.devices.info import Device
 from blasgate.devices.selection import select
 from blasgate.errors import BlasgateError
+from blasgate.grouping import grouped
 from blasgate.libraries import load_library
 from blasgate.libraries.interface import Library
 from blasgate.reports import wording
 from blasgate.reports.console import Progress
-from blasgate.reports.merge import grouped, settle
+from blasgate.reports.merge import settle
 from blasgate.reports.model import Cell, Report, Skipped
 from blasgate.running import station
 from blasgate.running.worker import Worker

@@ -30,9 +30,12 @@ from blasgate.timing.statistics import (
 from blasgate.timing.stopwatch import Setup
 from blasgate_golden.case import Case
 
-_FEWEST_PAIRS, _USUAL_PAIRS, _MOST_PAIRS = 3, 6, 30
-_VISIT_SECONDS = 0.15
+_FEWEST_PAIRS, _USUAL_PAIRS, _MOST_DISTURBED = 4, 8, 60
+_VISIT_SECONDS = 0.4
 _MOST_PROCESSES = 10
+# The slowdown that a paired run is to catch: a share of the time, or for tiny calls the seconds by
+# which waking a thread or a GPU differs from one process to the next. A baseline resolves half that.
+_RESOLUTION = {"cpu": (0.10, 12e-6), "gpu": (0.05, 3e-6)}
 _MOST_DRIFT = 1.3  # of a calibration kernel, beyond which it no longer corrects for the machine
 
 
@@ -71,8 +74,9 @@ class Comparison:
         self._worker, self._rival_worker = worker.on(device), (rival_worker or worker).on(device)
 
     def _sensitivity(self, contest: Contest) -> Sensitivity:
-        on_cpu = self._device.kind == "cpu"
-        return Sensitivity((0.10 if on_cpu else 0.05) * (1 if contest.rival else 2))
+        share, jitter = _RESOLUTION.get(self._device.kind, _RESOLUTION["cpu"])
+        seconds = contest.setup.seconds if contest.setup else math.inf
+        return Sensitivity(max(share, jitter / seconds) * (1 if contest.rival else 2))
 
     def calibration(self, contest: Contest) -> str:
         return kind_for(contest.case, self._device)
@@ -101,8 +105,8 @@ class Comparison:
                 contest.note = f"the other side fails: {other.failure.message}"
                 contest.verdict = "inconclusive" * (other.failure.kind == "bad-status")
 
-    def _pairs(self, contest: Contest) -> Iterator[tuple[float, float]]:
-        """Microseconds of both sides, in random order. It ends if the machine is too busy."""
+    def _pairs(self, contest: Contest) -> Iterator[tuple[float, float, float]]:
+        """Both sides' microseconds, and the seconds spent. It ends if the machine is too busy."""
         kind = self.calibration(contest)
         sides = [
             lambda: self._worker.call(stopwatch.sample, contest.case),
@@ -113,35 +117,30 @@ class Comparison:
             ),
         ]
         disturbed = 0
-        while disturbed < _MOST_PAIRS:
+        while disturbed < _MOST_DISTURBED:
             # Both sides of a pair bear a steady load alike, which a stored baseline does not.
             if not (quiet := self._load.becomes_quiet()):
                 contest.note = "the machine is too busy"
                 if not contest.rival:
                     return
+            started = time.monotonic()
             times = {side: sides[side]() for side in random.sample((0, 1), 2)}
             if quiet and self._load.busy():
                 disturbed += 1
             else:
-                yield round(1e6 * times[0], 2), round(1e6 * times[1], 2)
+                yield round(1e6 * times[0], 2), round(1e6 * times[1], 2), time.monotonic() - started
         contest.note = "the machine is too busy"
 
     def _visit(self, contest: Contest, enough: Callable[[Estimate], bool]) -> bool:
         """Adds the samples of this process to the contest, if there are any."""
-        pairs, started = [], time.monotonic()
-        for pair in self._pairs(contest):
-            pairs.append(pair)
-            elapsed = time.monotonic() - started
-            if len(pairs) < (_USUAL_PAIRS if elapsed < 3 * _VISIT_SECONDS else _FEWEST_PAIRS):
-                continue
-            run = Run(*map(list, zip(*pairs, strict=True)))
-            out_of_time = elapsed > _VISIT_SECONDS and len(pairs) >= 2 * _USUAL_PAIRS
-            if (
-                enough(within_process(run.logs))
-                or out_of_time
-                or len(pairs) >= _MOST_PAIRS
-                or elapsed > 6 * _VISIT_SECONDS
-            ):
+        run, spent = Run([], []), 0.0
+        for own, yardstick, seconds in self._pairs(contest):
+            run.own.append(own)
+            run.yardstick.append(yardstick)
+            spent, count = spent + seconds, len(run.own)
+            out_of_time = spent > _VISIT_SECONDS and count >= _FEWEST_PAIRS
+            look = count >= _USUAL_PAIRS and count % 2 == 0
+            if out_of_time or (look and enough(within_process(run.logs))):
                 contest.runs.append(run)
                 return True
         contest.verdict = "inconclusive"
@@ -199,7 +198,7 @@ class Comparison:
     def _revisit(self, contest: Contest) -> bool:
         margin = self._sensitivity(contest).margin
         self._both(contest, stopwatch.sample)  # loads the data and the programs
-        return self._visit(contest, lambda estimate: estimate.high - estimate.low < margin)
+        return self._visit(contest, lambda estimate: estimate.high - estimate.value < margin)
 
     def _confirm(self, contest: Contest, risk: float) -> None:
         if not self._revisit(contest):

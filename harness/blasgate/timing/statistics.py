@@ -8,10 +8,10 @@ from typing import NamedTuple
 from scipy.special import stdtrit
 
 _TRIMMED = 0.2
-SCREEN_RISK = 0.02  # of each end of a screening interval
+SCREEN_RISK = 0.01  # of each end of an interval that acquits
 ALARM_RISK = 0.004  # of any false alarm in a run, shared among the cases that are confirmed
-# No process is known better than this, however well a few happen to agree.
-_LEAST_SPREAD = 0.004
+# No process is known better than this, however well a few samples happen to agree.
+_LEAST_SPREAD = 0.005
 
 
 class Estimate(NamedTuple):
@@ -36,7 +36,7 @@ def within_process(logs: Sequence[float]) -> Estimate:
         return _around(fmean(kept), 0, 0, SCREEN_RISK)
     clipped = [min(max(value, kept[0]), kept[-1]) for value in ordered]
     squared = variance(clipped) * (len(logs) - 1) / (len(kept) * (len(kept) - 1))
-    return _around(fmean(kept), math.sqrt(squared), len(kept) - 1, SCREEN_RISK)
+    return _around(fmean(kept), math.sqrt(squared + _LEAST_SPREAD**2), len(kept) - 1, SCREEN_RISK)
 
 
 def across_processes(now: Sequence[float], stored: Sequence[float], risk: float) -> Estimate:
@@ -62,11 +62,12 @@ class Sensitivity(NamedTuple):
         return math.log1p(self.target / 2)
 
     def is_slower(self, estimate: Estimate) -> bool:
-        return estimate.value > self.margin and estimate.low > self.margin / 3
+        return estimate.value > self.margin and estimate.low > self.margin / 4
 
     def acquittal(self, estimate: Estimate) -> str:
         """faster or same, or nothing while a slowdown has not been ruled out."""
         if estimate.value < -self.margin and estimate.high < -self.margin / 3:
             return "faster"
-        ruled_out = estimate.value < self.margin and estimate.high < math.log1p(self.target)
+        # An interval is looked at many times, so it must stay well short of the target.
+        ruled_out = estimate.value < self.margin * 0.8 and estimate.high < self.margin * 1.5
         return "same" if ruled_out else ""

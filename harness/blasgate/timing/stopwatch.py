@@ -25,7 +25,7 @@ from blasgate_golden.judge import judge
 from blasgate_golden.storage import placements
 
 _SAMPLE_SECONDS, _SAMPLE_CALLS = 0.0006, 15
-_PROFILED_CALLS, _PROFILED_SECONDS = 5, 0.02
+_PROFILED_CALLS, _PROFILED_SECONDS = 3, 0.02
 
 
 class Profile(msgspec.Struct):
@@ -39,6 +39,7 @@ class Profile(msgspec.Struct):
 class Setup(msgspec.Struct):
     profile: Profile
     first_call: float
+    seconds: float  # roughly, of a later call
     failure: Failure | None = None
 
 
@@ -121,8 +122,8 @@ class Stopwatch:
     def set_up(self, case: Case) -> Setup:
         failure, _, first_call = self.verify(case)
         if failure and failure.kind == "bad-status":
-            return Setup(Profile(), first_call, failure)
-        return Setup(self.profile(case), first_call, failure)
+            return Setup(Profile(), first_call, first_call, failure)
+        return Setup(self.profile(case), first_call, self.sample(case), failure)
 
     def watched(self, case: Case) -> list[list[Launch]]:
         """The launches of a few calls, with their times."""

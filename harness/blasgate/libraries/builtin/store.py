@@ -12,7 +12,7 @@ from blasgate.devices.info import Device, slug
 from blasgate.errors import BlasgateError
 from blasgate.files import lock_for, read_bytes, write_atomically
 from blasgate.gating.store import Flaw, Store, Tuned
-from blasgate.reports.merge import grouped
+from blasgate.grouping import grouped
 from blasgate.running.worker import Worker
 from blasgate_kernels import database as files
 from blasgate_kernels.database import Database, Row

@@ -1,0 +1,194 @@
+"""The builtin library with one fault each. Workers load these as `planted:Name`."""
+
+import time
+from typing import ClassVar
+
+import numpy as np
+import pyopencl as cl
+
+from blasgate.libraries.builtin.adapter import Builtin
+from blasgate.libraries.interface import Refused
+from blasgate_kernels import BlasError, programs
+
+
+class Edited(Builtin):
+    """With one change to a kernel's source."""
+
+    edit: ClassVar[tuple[str, str]]
+
+    def connect(self, tracer):
+        source, (old, new) = programs.Program.source, self.edit
+        assert any(old in path.read_text() for path in programs.SOURCES.iterdir()), old
+        programs.Program.source = lambda program: source(program).replace(old, new)
+        return super().connect(tracer)
+
+
+_STORE = "store_lanes(z + AT(zv, i), value, 0, n - i);"
+_LOOP = "  y += yv.offset;\n  EACH_VECTOR(i, n) {\n    vec value"
+
+
+def _before_loop(statement):
+    return _LOOP, f"{statement}\n{_LOOP}"
+
+
+class WrongElement(Edited):
+    edit = _STORE, f"{_STORE} if (n > 6 && i <= 5 && 5 < i + WIDTH) store(z + AT(zv, 5), ZERO);"
+
+
+class WritesPastTheEnd(Edited):
+    edit = _before_loop("if (zv.inc > 0) store(z + n * zv.inc, ONE);")
+
+
+class AddsToAGuard(Edited):
+    edit = _before_loop("if (zv.inc > 1 && n > 1) store(z + 1, load(z + 1) + ONE);")
+
+
+class WritesAnInput(Edited):
+    edit = _STORE, f"{_STORE} if (n == 1) store((global stored*)x, ZERO);"
+
+
+class ReadsPastTheEnd(Edited):
+    edit = _before_loop("if (xv.inc == 1) ((volatile global const real*)x)[n];")
+
+
+class Segfaults(Edited):
+    edit = _before_loop("if (n == 7) *(volatile global int*)8 = 1;")
+
+
+class LoopsForever(Edited):
+    edit = _before_loop("while (n == 7) *(volatile global const real*)x;")
+
+
+class DoesNotBuild(Edited):
+    edit = _before_loop("nonsense;")
+
+
+class LosesPrecision(Edited):
+    edit = _STORE, "value = (value + value * 8192) - value * 8192;" + _STORE
+
+
+class ReadsOutputWhenBetaIsZero(Edited):
+    edit = "equal(beta, ZERO) ? value : value", "value"
+
+
+class ReadsInputWhenAlphaIsZero(Edited):
+    edit = "mode < ADD || !equal(alpha, ZERO)", "true"
+
+
+class ReadsImaginaryDiagonal(Edited):
+    edit = (
+        "line == position) return without_imaginary(value);",
+        "line == position) return (number)(value.x, 0 * value.y);",
+    )
+
+
+class ReadsUnitDiagonal(Edited):
+    edit = (
+        "sum += am.unit ? own :",
+        "sum += am.unit ? own + 0 * load(a + line_start(am, row) + row) :",
+    )
+
+
+class NormOverflows(Edited):
+    edit = "#define LARGE 0x1p44f", "#define LARGE INFINITY"
+
+
+class NormUnderflows(Edited):
+    edit = "#define SMALL 0x1p-63f", "#define SMALL 0.0f"
+
+
+class DropsNan(Edited):
+    edit = _STORE, "value = isnan(value) ? (vec)0 : value;" + _STORE
+
+
+class TakesTheLastTie(Edited):
+    edit = "key > r->key &&", "key >= r->key &&"
+
+
+class MissesABarrier(Edited):
+    """PoCL runs work-items one after another, so only a race detector sees this one."""
+
+    edit = "    BARRIER;\n  }\n  write_tile", "  }\n  write_tile"
+
+
+class Wrapped(Builtin):
+    """With a change on the host."""
+
+    def connect(self, tracer):
+        connection = super().connect(tracer)
+        plain = connection.bind
+        connection.bind = lambda call: self.bound(plain, call)
+        return connection
+
+
+class WrongKernel(Wrapped):
+    def bound(self, plain, call):
+        run = plain(call)
+        if call.case.args.layout == "row" and call.case.args.alpha:
+            run.keywords["variant"] = "gemv_general"
+        return run
+
+
+class IgnoresOverrides(Builtin):
+    def connect(self, tracer):
+        connection = super().connect(tracer)
+        connection.override = lambda precision, parameters: None
+        return connection
+
+
+class AcceptsAnything(Wrapped):
+    def bound(self, plain, call):
+        def run():
+            try:
+                plain(call)()
+            except BlasError:
+                return
+
+        return run
+
+
+class RefusesExactBuffers(Wrapped):
+    def bound(self, plain, call):
+        if call.buffers["x"].size == call.placed["x"].extent * call.placed["x"].dtype.itemsize:
+            raise Refused("status -30")
+        return plain(call)
+
+
+class ScribblesBeforeRefusing(Wrapped):
+    def bound(self, plain, call):
+        if call.case.args.short:
+            cl.enqueue_copy(call.queue, call.buffers["y"], np.zeros(1, np.float32))
+        return plain(call)
+
+
+class HasADeadKernel(Builtin):
+    kernels = ("combine_vector", "combine_scalar", "never_launched")
+
+    def has(self, routine, precision):
+        return (routine, precision) == ("axpy", "s")
+
+
+class RunsOutOfMemory(Wrapped):
+    def bound(self, plain, call):
+        raise Refused("status -4")
+
+
+class Deadlocks(Wrapped):
+    def bound(self, plain, call):
+        if vars(call.case.args).get("n") == 7:
+            time.sleep(1000)
+        return plain(call)
+
+
+class RunsThrice(Wrapped):
+    def bound(self, plain, call):
+        run = plain(call)
+        return lambda: (run(), run(), run())
+
+
+class BadUnderSomeParameters(Edited):
+    """For the gate and the tuner: wrong with WPT=3 or 1024, and crashing with WGS=2."""
+
+    edit = _before_loop(
+        "if (WPT == 3 || WPT == 1024) n--;\nif (WGS == 2) *(volatile global int*)8 = 1;"
+    )
