@@ -103,7 +103,8 @@ def _allowance(problem: Problem, name: str, expected: Array, magnitude: Array) -
 
 
 def _differs(expected: Array, got: Array, allowance: Array) -> Array:
-    wrong: Array = ~(np.abs(got - expected) <= allowance) | ~np.isfinite(got)
+    error = np.abs(got - expected)
+    wrong: Array = ~((error <= allowance) & np.isfinite(error))
     if not wrong.any():
         return wrong
     finite = np.isfinite(expected)

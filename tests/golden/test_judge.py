@@ -77,4 +77,4 @@ def test_the_split_product_beats_double_precision():
     a, b = np.random.RandomState(0).uniform(-1, 1, (2, 40, 40))
     exact = sum(Fraction(x) * Fraction(y) for x, y in zip(a[3], b[:, 5], strict=True))
     got = product(a.astype(np.longdouble), b.astype(np.longdouble))[3, 5]
-    assert abs(Fraction(*got.as_integer_ratio()) - exact) <= 16 * np.finfo(np.longdouble).eps
+    assert abs(Fraction(*got.as_integer_ratio()) - exact) <= 16 * float(np.finfo(np.longdouble).eps)

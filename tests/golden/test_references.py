@@ -44,10 +44,10 @@ def symbol(name, letter):
     mixed = {"c": "cs", "z": "zd"}.get(letter, letter)
     real_first = {"c": "sc", "z": "dz"}.get(letter, letter)
     special = {
-        **{"rscal": f"{mixed}scal", "rot": f"{mixed}rot", "dsdot": "dsdot", "sdsdot": "sdsdot"},
-        **{"nrm2": f"{real_first}nrm2", "asum": f"{real_first}asum"},
-        **{"amax": f"i{letter}amax", "amin": f"i{letter}amin"},
-        **{"dotu": f"{letter}dotu_sub", "dotc": f"{letter}dotc_sub"},
+        "rscal": f"{mixed}scal", "rot": f"{mixed}rot", "dsdot": "dsdot", "sdsdot": "sdsdot",
+        "nrm2": f"{real_first}nrm2", "asum": f"{real_first}asum",
+        "amax": f"i{letter}amax", "amin": f"i{letter}amin",
+        "dotu": f"{letter}dotu_sub", "dotc": f"{letter}dotc_sub",
     }
     return f"scipy_cblas_{special.get(name, letter + name.removesuffix('batched').removesuffix('strided'))}"
 

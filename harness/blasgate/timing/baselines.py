@@ -49,14 +49,19 @@ class _File(msgspec.Struct):
     cases: dict[str, Stored]
 
 
+def read_file(path: Path) -> _File:
+    return read_json(path, _File, VERSION)
+
+
 def driver_of(device: Device) -> str:
     return device.platform if device.is_pocl else f"{device.platform} {device.driver}"
 
 
 class Baselines:
     def __init__(self, folder: str, library: str, device: Device) -> None:
+        wheel = "wheel" * device.platform.endswith("wheel")  # it is listed beside a system's PoCL
         name = " ".join(
-            filter(None, (device.identity.name, device.hardware, device.identity.vendor))
+            filter(None, (device.identity.name, device.hardware, device.identity.vendor, wheel))
         )
         self._empty = _File(VERSION, library, name, {})
         self.path = Path(folder, f"{slug(f'{library} {name}')}.json")
@@ -64,7 +69,7 @@ class Baselines:
     def load(self) -> dict[str, Stored]:
         if not self.path.exists():
             return {}
-        found, wanted = read_json(self.path, _File, VERSION), self._empty
+        found, wanted = read_file(self.path), self._empty
         if (found.library.lower(), found.device.lower()) != (
             wanted.library.lower(),
             wanted.device.lower(),

@@ -1,0 +1,52 @@
+name: nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  # The full tier includes Oclgrind.
+  full:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - uses: ./.github/actions/tox
+        with:
+          environments: check
+          arguments: --tier full --shard ${{ matrix.shard }}/4 --json reports/${{ matrix.shard }}.json
+          name: shard-${{ matrix.shard }}
+
+  report:
+    needs: full
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - uses: actions/download-artifact@v4
+        with: { pattern: shard-*, merge-multiple: true, path: shards }
+      - uses: ./.github/actions/tox
+        with:
+          environments: merge
+          arguments: shards/1.json shards/2.json shards/3.json shards/4.json
+          name: full
+
+  mutants:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - uses: ./.github/actions/tox
+        with: { environments: mutants, name: mutants }

@@ -1,0 +1,74 @@
+name: blasgate
+description: Check the results, dispatch and timing of an OpenCL BLAS, or gate a tuning change
+
+inputs:
+  library:
+    description: The path of your built CLBlast, or builtin
+    required: true
+  command:
+    description: check, bench or gate
+    default: check
+  base:
+    description: For gate, the revision to compare with. It is fetched if the checkout lacks it.
+    default: ${{ github.event.pull_request.base.sha || github.event.before }}
+  against:
+    description: For bench, the path of another build to run side by side
+    default: ""
+  known:
+    description: For check and gate, a file of accepted failures
+    default: ""
+  arguments:
+    description: More flags, separated by white space
+    default: ""
+  artifact:
+    description: The name under which the reports are uploaded. Give each job of a matrix its own.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-python@v5
+      id: python
+      with:
+        python-version: "3.12"
+        update-environment: false
+    - name: Install blasgate
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -m venv "$RUNNER_TEMP/blasgate"
+        "$RUNNER_TEMP/blasgate/bin/pip" install -q "$GITHUB_ACTION_PATH"
+    - uses: actions/cache@v4
+      with:
+        path: ~/.cache/blasgate
+        key: blasgate-${{ github.job }}-${{ inputs.command }}-${{ github.run_id }}
+        restore-keys: blasgate-${{ github.job }}-${{ inputs.command }}-
+    - name: Run blasgate
+      shell: bash
+      env:
+        LIBRARY: ${{ inputs.library }}
+        COMMAND: ${{ inputs.command }}
+        BASE: ${{ inputs.base }}
+        AGAINST: ${{ inputs.against }}
+        KNOWN: ${{ inputs.known }}
+        ARGUMENTS: ${{ inputs.arguments }}
+      run: |
+        read -rd '' -a flags <<< "$ARGUMENTS" || true
+        flags+=(--library "$LIBRARY")
+        [ -z "$AGAINST" ] || flags+=(--against "$AGAINST")
+        [ -z "$KNOWN" ] || flags+=(--known "$KNOWN")
+        reports="$RUNNER_TEMP/blasgate-reports/$COMMAND"
+        flags+=(--json "$reports.json" --junit "$reports.xml" --html "$reports.html")
+        if [ "$COMMAND" = gate ]; then
+          git cat-file -e --end-of-options "$BASE^{commit}" 2>/dev/null ||
+            { git fetch -q --depth=1 --end-of-options origin "$BASE"; BASE=FETCH_HEAD; }
+          flags+=(-- "$BASE")
+        fi
+        "$RUNNER_TEMP/blasgate/bin/blasgate" "$COMMAND" "${flags[@]}"
+    - uses: actions/upload-artifact@v4
+      if: ${{ !cancelled() }}
+      with:
+        name: ${{ inputs.artifact || format('blasgate-{0}-{1}', github.job, inputs.command) }}
+        path: ${{ runner.temp }}/blasgate-reports/${{ inputs.command }}.*
+        if-no-files-found: ignore

@@ -1,0 +1,35 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from blasgate.devices.selection import select
+from blasgate.running.worker import Worker
+from blasgate.timing import comparison
+from blasgate.timing.load import Load
+
+
+@pytest.fixture
+def quiet(monkeypatch):
+    """Other tests run beside this one, so only gross differences are to be judged, at once."""
+    monkeypatch.setattr(Load, "busy", lambda self: False)
+    monkeypatch.setattr(comparison, "_RESOLUTION", {"cpu": (1.5, 1e-3)})
+    monkeypatch.setattr(comparison, "_MOST_DRIFT", 1000)
+
+
+@pytest.fixture
+def commit():
+    """Commits all that is in a folder."""
+
+    def run(folder="."):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        for command in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "change"]):
+            subprocess.run(["git", "-C", Path(folder), *command], check=True)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def present_device():
+    with Worker() as worker:
+        return select(worker, "cpu")[0]
