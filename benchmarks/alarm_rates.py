@@ -75,7 +75,8 @@ def calibrated(device, cases, share):
         }
     ratios = sorted(ratio for _, ratio in found.values())
     print(
-        f"  planted {share:.0%}: measured {ratios[0]:.3f} to {ratios[-1]:.3f}, median {ratios[len(ratios) // 2]:.3f}"
+        f"  planted {share:.0%}: measured {ratios[0]:.3f} to {ratios[-1]:.3f}, "
+        f"median {ratios[len(ratios) // 2]:.3f}"
     )
     return {case: rounds for case, (rounds, _) in found.items()}
 
@@ -104,8 +105,8 @@ def run_scenario(scenario, device, trials, folder):
                     print(f"  trial {trial}: {each.verdict}, {each.case}, {each.ratio} {each.note}")
     caught = f"{counts['caught']} caught, " if rounds else ""
     print(
-        f"{scenario}: {trials} runs of {len(flags['case'])} cases, {caught}{counts['false']} with a "
-        f"false alarm, {counts['inconclusive']} cases inconclusive, "
+        f"{scenario}: {trials} runs of {len(flags['case'])} cases, {caught}{counts['false']} with "
+        f"a false alarm, {counts['inconclusive']} cases inconclusive, "
         f"{(time.monotonic() - started) / trials:.1f} s a run",
         flush=True,
     )

@@ -1,4 +1,4 @@
-"""Confirms each defect of docs/clblast-defects.md by one minimal call that uses nothing of blasgate.
+"""Confirms each defect of docs/clblast-defects.md by a minimal call that does without blasgate.
 
     python benchmarks/clblast_defects.py [LIBCLBLAST]
 

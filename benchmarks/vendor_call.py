@@ -1,9 +1,12 @@
 """The worker's side of ceilings.py: the same call in numpy's OpenBLAS, or in cuBLAS."""
 
 from functools import lru_cache
+from statistics import median
+from time import perf_counter
 
 import numpy as np
 
+from blasgate.timing.calibration import is_large
 from blasgate.timing.stopwatch import stopwatch
 from blasgate_golden.algebra import op
 from blasgate_golden.data import Problem
@@ -43,9 +46,24 @@ def _bound(station, case):
     return lambda: (call(), torch.cuda.synchronize())
 
 
+def _on_cuda(call, large):
+    """As the stopwatch does it, but within CUDA, since changing contexts is slow."""
+    import torch
+
+    ballast, times = torch.zeros(large << 27, device="cuda"), []
+    for _ in range(6):
+        ballast.sum()
+        torch.cuda.synchronize()
+        started = perf_counter()
+        call()
+        times.append(perf_counter() - started)
+    return median(times[1:])
+
+
 def sample(station, case):
-    """Timed by the same stopwatch, with the same flushing of caches."""
-    return stopwatch(station).sample_of(case, _bound(station, case))
+    if station.device.kind == "cpu":
+        return stopwatch(station).sample_of(case, _bound(station, case))
+    return _on_cuda(_bound(station, case), is_large(case, station.device))
 
 
 def openblas_kernel(station):

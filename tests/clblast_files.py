@@ -19,9 +19,8 @@ def header(family, names, vendors):
             lines.append(f'        {{ "{architecture}", {{')
             for name, values in rows.items():
                 label = f'Name{{"{name:50}"}}' if name else "kDeviceNameDefault"
-                lines.append(
-                    f"          {{ {label}, Params{{ {str([*values, *[0] * (16 - len(values))])[1:-1]} }} }},"
-                )
+                padded = str([*values, *[0] * (16 - len(values))])[1:-1]
+                lines.append(f"          {{ {label}, Params{{ {padded} }} }},")
             lines.append("        } },")
         lines += ["      }", "    },"]
     return "\n".join(

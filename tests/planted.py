@@ -23,8 +23,9 @@ class Edited(Builtin):
         return super().connect(tracer)
 
 
-_STORE = "store_lanes(z + AT(zv, i), value, 0, n - i);"
-_LOOP = "  y += yv.offset;\n  EACH_VECTOR(i, n) {\n    vec value"
+_STORE = "store_lanes(z, value, 0, count);"
+_LAST = "else combine_one(x + i, y + i, z + i, alpha, beta, mode, n - i);"
+_LOOP = "  y += yv.offset;\n  EACH_VECTOR(i, n) {\n    if (n - i"
 
 
 def _before_loop(statement):
@@ -32,7 +33,7 @@ def _before_loop(statement):
 
 
 class WrongElement(Edited):
-    edit = _STORE, f"{_STORE} if (n > 6 && i <= 5 && 5 < i + WIDTH) store(z + AT(zv, 5), ZERO);"
+    edit = _LAST, f"{_LAST} if (n > 6 && i <= 5 && 5 < i + WIDTH) store(z + AT(zv, 5), ZERO);"
 
 
 class WritesPastTheEnd(Edited):
@@ -44,7 +45,7 @@ class AddsToAGuard(Edited):
 
 
 class WritesAnInput(Edited):
-    edit = _STORE, f"{_STORE} if (n == 1) store((global stored*)x, ZERO);"
+    edit = _LAST, f"{_LAST} if (n == 1) store((global stored*)x, ZERO);"
 
 
 class ReadsPastTheEnd(Edited):

@@ -39,7 +39,7 @@ def _pool(dtype: np.dtype[Any], amplitude: int) -> Array:
     return signed.astype(np.finfo(dtype).dtype).view(dtype)
 
 
-def _draw(shape: tuple[int, ...], dtype: np.dtype[Any], amplitude: int, key: str) -> Array:
+def draw(shape: tuple[int, ...], dtype: np.dtype[Any], amplitude: int, key: str) -> Array:
     pool, size = _pool(dtype, amplitude), math.prod(shape)
     start = zlib.crc32(key.encode()) % _POOL
     if start + size <= _POOL:
@@ -53,7 +53,7 @@ def _as_integer(value: float) -> float:
 
 
 class Problem:
-    """A case's dense operands and scalars for one sort of data, exactly as the library gets them."""
+    """A case's dense operands and scalars for one sort of data, as the library gets them."""
 
     def __init__(
         self, case: Case, sort: str, placed: dict[str, Placement], contract: Contract
@@ -108,7 +108,7 @@ class Problem:
         if each.operand.role == "out":
             return np.zeros(each.shape, each.dtype)
         key = f"{self.case.args.seed} {each.operand.name}"
-        dense = _draw(each.shape, each.dtype, self._amplitude(), key)
+        dense = draw(each.shape, each.dtype, self._amplitude(), key)
         if self.case.routine.name in ("max", "min") and not self.contract.orders_complex:
             dense[...] = dense.real
         return dense
@@ -146,7 +146,7 @@ class Problem:
         if self.integers:
             # Rows and columns of a triangle of ones, scaled by units and twos: every diagonal block
             # has an inverse that small, so substitution and block inversion are both exact.
-            left, right = _draw((2, n), dense.dtype, 2, f"{self.case.args.seed} signs")
+            left, right = draw((2, n), dense.dtype, 2, f"{self.case.args.seed} signs")
             turns = [np.sign(v.real) * np.where(v.imag > 0, 1j, 1) for v in (left, right)]
             rows, columns = turns if dense.dtype.kind == "c" else (t.real for t in turns)
             scaled = (rows, rows.conj()) if unit else (rows * np.abs(left.real), columns)

@@ -104,7 +104,8 @@ def _alternatives(
         if not seen.issuperset(kernels) and shown < _ALTERNATIVES:
             seen.update(kernels)
             shown += 1
-            yield f"  {_steady(station, other):>9}  {listing(list(dict.fromkeys(kernels)))}, with {how}"
+            names = listing(list(dict.fromkeys(kernels)))
+            yield f"  {_steady(station, other):>9}  {names}, with {how}"
 
 
 def _reasons(trace: Trace) -> Iterator[str]:
@@ -152,7 +153,8 @@ def _lines(station: Station, case: Case, asked: Overrides) -> Iterator[str]:
             f"{', '.join(given)} from --set" * bool(given),
             station.connection.origin(key, letter),
         ]
-        yield f"  {key}: {format_values(parameters[key])}{'' if key in launched | hosts else ' (not launched)'}"
+        idle = "" if key in launched | hosts else " (not launched)"
+        yield f"  {key}: {format_values(parameters[key])}{idle}"
         yield from (f"    {origin}" for origin in origins if origin)
     if reasons := list(_reasons(trace)):
         yield from ("\nRuled out:", *reasons)
@@ -160,7 +162,8 @@ def _lines(station: Station, case: Case, asked: Overrides) -> Iterator[str]:
         yield "\nOther kernels, for the nearest calls that reach them:\n" * (number == 0) + line
     for key in asked:
         if not any(key in (each, each.partition(".")[0]) for each in launched | hosts):
-            yield f"\nWarning: --set {key} changes no kernel that this call launches ({listing(trace.kernels)})."
+            names = listing(trace.kernels)
+            yield f"\nWarning: --set {key} changes no kernel that this call launches ({names})."
 
 
 def explain(settings: Settings, subject: str, words: Sequence[str]) -> Iterator[str]:

@@ -55,7 +55,7 @@ class Executor:
         self._queue: cl.CommandQueue = queue
 
     def parameters(self, family: str, precision: str) -> Row:
-        """The row in effect: its `values`, and the `file`, `line` and `source` that they are from."""
+        """The row in effect: its `values`, and the `file`, `line` and `source` of those."""
         return self._parameters.row(family, precision)
 
     def override(self, family: str, precision: str, values: Values) -> None:

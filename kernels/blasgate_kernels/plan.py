@@ -72,7 +72,7 @@ class Plan:
     def vectorise(
         self, kernel: str, p: SimpleNamespace, *, contiguous: bool = True, aligned: bool
     ) -> tuple[str, int]:
-        """The name and width of the vector form of a kernel if it applies, or of its scalar form."""
+        """The name and width of a kernel's vector form if that applies, or of its scalar form."""
         requires = {
             "VW above 1": p.VW > 1,
             "increments of 1": contiguous,

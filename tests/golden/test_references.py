@@ -44,12 +44,19 @@ def symbol(name, letter):
     mixed = {"c": "cs", "z": "zd"}.get(letter, letter)
     real_first = {"c": "sc", "z": "dz"}.get(letter, letter)
     special = {
-        "rscal": f"{mixed}scal", "rot": f"{mixed}rot", "dsdot": "dsdot", "sdsdot": "sdsdot",
-        "nrm2": f"{real_first}nrm2", "asum": f"{real_first}asum",
-        "amax": f"i{letter}amax", "amin": f"i{letter}amin",
-        "dotu": f"{letter}dotu_sub", "dotc": f"{letter}dotc_sub",
+        "rscal": f"{mixed}scal",
+        "rot": f"{mixed}rot",
+        "dsdot": "dsdot",
+        "sdsdot": "sdsdot",
+        "nrm2": f"{real_first}nrm2",
+        "asum": f"{real_first}asum",
+        "amax": f"i{letter}amax",
+        "amin": f"i{letter}amin",
+        "dotu": f"{letter}dotu_sub",
+        "dotc": f"{letter}dotc_sub",
     }
-    return f"scipy_cblas_{special.get(name, letter + name.removesuffix('batched').removesuffix('strided'))}"
+    single = name.removesuffix("batched").removesuffix("strided")
+    return f"scipy_cblas_{special.get(name, letter + single)}"
 
 
 def call_cblas(cblas, problem, images, member):
@@ -143,7 +150,8 @@ def test_convgemm_is_scipys_convolution(mode):
 
 @pytest.mark.parametrize("mode", ["correlation", "convolution"])
 def test_col2im_is_the_adjoint_of_im2col(mode):
-    shape = f"mode={mode},channels=2,height=8,width=5,kernel_h=3,kernel_w=2,pad_h=2,stride_h=2,dilation_h=2"
+    shape = f"mode={mode},channels=2,height=8,width=5,kernel_h=3,kernel_w=2"
+    shape += ",pad_h=2,stride_h=2,dilation_h=2"
     (image, columns), (given, gathered) = solved(f"im2col/d/{shape}"), solved(f"col2im/d/{shape}")
     assert columns["col"] @ given["col"] == image["im"] @ (gathered["im"] - given["im"]) != 0
 

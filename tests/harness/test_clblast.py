@@ -6,6 +6,7 @@ import pytest
 
 import blasgate
 from blasgate.libraries.clblast import c_api
+from blasgate.libraries.clblast.families import TUNABLES
 from clblast_files import FOLDER, header, write_xdot
 
 pytestmark = pytest.mark.clblast
@@ -60,7 +61,7 @@ def test_the_gate_passes_a_harmless_row():
 
 
 def test_the_gate_blocks_unequal_tiles(old):
-    names = ["GEMMK", "KREG", "KWG", "KWI", "MDIMA", "MDIMC", "MWG", "NDIMB", "NDIMC", "NWG", "SA", "SB", "STRM", "STRN", "VWM", "VWN"]
+    names = sorted(TUNABLES["Xgemm"].family.space)
     for side, nwg in (("base", 16), ("new", 8)):
         row = (1, 1, 1, 1, 8, 8, 16, 8, 8, nwg, 0, 0, 0, 0, 1, 1)
         (path := Path(side, FOLDER)).mkdir(parents=True)

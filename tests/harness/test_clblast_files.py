@@ -116,9 +116,11 @@ def test_a_bad_row_is_blocked(card, cause):
 def test_a_zip_gives_the_fastest_of_each_stage():
     report = static(zipped(STAGES | {"__MACOSX/a/._1.json": "\0", "a/notes.txt": ""}))
     assert report.status == 0
-    assert {change.device: change.after for change in report.changes} == dict.fromkeys(
-        ("GPU NVIDIA SM9.0 New", "GPU NVIDIA SM9.0 default"), {"WGS1": 256, "WGS2": 64}
-    )
+    assert [change.device for change in report.changes] == [
+        "GPU NVIDIA SM9.0 default",
+        "GPU NVIDIA SM9.0 New",
+    ]
+    assert all(change.after == {"WGS1": 256, "WGS2": 64} for change in report.changes)
 
 
 def test_a_missing_stage_and_a_best_from_nowhere():

@@ -190,7 +190,7 @@ def test_tuning_beats_a_bad_row(quiet):
     ]
 
 
-def test_a_killed_run_resumes_and_bad_candidates_are_skipped(root, cli):
+def test_a_killed_run_resumes_and_bad_candidates_are_skipped(root, quiet):
     add_row(Identity("cpu"), "Vector", "WGS = 1, WPT = 512, VW = 8, ALIGN = 0", "db")
     flags = (
         f"tune --library {FAULTY} --database db --family Vector --device cpu --shape axpy/s/n=4096"
@@ -212,7 +212,8 @@ def test_a_killed_run_resumes_and_bad_candidates_are_skipped(root, cli):
     process.send_signal(signal.SIGKILL)
     process.wait()
     before = records()
-    assert "rejected (crash)" in cli(*flags.split(), "--budget", "3").stdout
+    same = {"library": FAULTY, "database": "db", "family": "Vector", "shape": "axpy/s/n=4096"}
+    assert "rejected (crash)" in blasgate.tune(**same, device="cpu", budget=3).notes[0]
     after = records()
     assert after[: len(before)] == before and len(after) > len(before)
     assert json.loads(after[len(before)])["values"] not in [

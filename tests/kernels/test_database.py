@@ -12,7 +12,8 @@ CARD = Identity("gpu", "Maker", "V2", "Card")
 def tuning_file(device, block, family="Trsv"):
     head = "".join(f'{key} = "{value}"\n' for key, value in device._asdict().items() if value)
     values = f"BLOCK = {block}, AHEAD = 1" if family == "Trsv" else block
-    return f'version = 1\n[device]\n{head}\n[[row]]\nfamily = "{family}"\nprecisions = "sd"\nparameters = {{ {values} }}\n'
+    row = f'family = "{family}"\nprecisions = "sd"\nparameters = {{ {values} }}\n'
+    return f"version = 1\n[device]\n{head}\n[[row]]\n{row}"
 
 
 @pytest.mark.parametrize("known", range(5))

@@ -37,7 +37,7 @@ def split(t: Trace, kernel: str, p: SimpleNamespace, groups: int, depth: int) ->
 def halves(
     start: int, stop: int, block: int, forward: bool
 ) -> Iterator[tuple[int, int, int] | None]:
-    """A solve's steps: None for a diagonal block, else (where halves meet, rows left, rows done)."""
+    """Steps: None for a diagonal block, else (where halves meet, rows left, rows done)."""
     if stop - start <= block:
         yield None
         return

@@ -20,9 +20,12 @@ _IDEALS, _SPOILED = 36, 3
 
 def spoilers(case: Case) -> Iterator[dict[str, Any]]:
     """Changes of one argument each that may lead a dispatcher elsewhere."""
+    pads = [name for name in vars(case.args) if name.endswith("_pad")]
     for name, value in vars(case.args).items():
         if name in case.routine.dimensions:
             yield from ({name: size} for size in (value - 1, value + 1, value // 2) if size > 0)
+            # Padding that makes up for a smaller size keeps ld as it was.
+            yield from ({name: value - 1, pad: 1} for pad in pads if value > 1)
         elif name.endswith(("_off", "_pad", "_gap")):
             yield from ({name: distance} for distance in (1, ALIGNED))
         elif name.endswith("_inc"):
@@ -85,7 +88,7 @@ def boundary_cases(
             trace = expected(case) or original
             # The same condition, failing through another argument, is another lesson.
             lost = set(original.kernels) - set(trace.kernels)
-            lessons = _lessons(trace) | {(kernel, *change) for kernel in lost}
+            lessons = _lessons(trace) | {(kernel, next(iter(change))) for kernel in lost}
             if not lessons <= seen:
                 seen |= lessons
                 yield case

@@ -17,7 +17,7 @@ _HARMLESS = 11
 CAUSES = {
     "beta-0": "beta=0 lets NaN through from {}",
     "alpha-0": "alpha=0 lets NaN through from {}",
-    "diagonal": "NaN gets through from the imaginary parts of {}'s diagonal, which are not to be read",
+    "diagonal": "NaN gets through from the imaginary parts of {}'s diagonal, which count as 0",
     "unused": "NaN gets through from memory that is no part of the operands' values",
 }
 

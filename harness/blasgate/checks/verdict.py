@@ -69,7 +69,7 @@ def _stray_write(problem: Problem, stray: Stray, kernels: tuple[str, ...]) -> Fa
 def _diagnose(
     station: Station, problem: Problem, mismatch: Mismatch, kernels: tuple[str, ...]
 ) -> Iterator[Failure]:
-    """Names each source of NaN that leaks, and judges the case without them: a leak hides nothing."""
+    """Names each source of NaN that leaks, and judges the case without, so none hides more."""
 
     def rerun(*poisoned: str) -> Mismatch | None:
         return judge(problem, observe(station, problem, poisoned, valid=True).outputs)

@@ -135,7 +135,8 @@ def remarks(report: Report) -> Iterator[str]:
         line = f"Kernels on {each.device}: {ran} ran"
         if each.kernels:
             line += f", {len(each.unreached)} did not, {len(each.unreachable)} cannot"
-        yield f"{line}. Dispatch conditions: {conditions - len(each.one_sided)} of {conditions} seen both ways."
+        both = conditions - len(each.one_sided)
+        yield f"{line}. Dispatch conditions: {both} of {conditions} seen both ways."
     if report.timings:
         yield f"Timings: {_tally(timing.verdict for timing in report.timings)}."
         yield from _speedups(report)

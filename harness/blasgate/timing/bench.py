@@ -27,7 +27,7 @@ from blasgate.timing.workload import workload
 from blasgate_golden.case import Case, parse_case
 from blasgate_golden.catalogue import ROUTINES
 
-SAVED_PROCESSES = 4
+SAVED_PROCESSES = 3
 
 
 class _Bench:

@@ -71,7 +71,7 @@ class Calibration:
         return self._zeros(size >> 20 << 20)
 
     def _launcher(self, kind: str) -> tuple[Callable[[], object], int]:
-        """A function that enqueues this kernel, and the bytes or operations that it gets through."""
+        """A function that enqueues this kernel, and the bytes or operations that it does."""
         double, units = kind == "double", self._queue.device.max_compute_units
         name, groups, count, amount, data = "launch", 1, 0, 0, []
         if kind in ("memory", "cache"):

@@ -34,7 +34,7 @@ _FEWEST_PAIRS, _USUAL_PAIRS, _MOST_DISTURBED = 4, 8, 60
 _VISIT_SECONDS = 0.4
 _MOST_PROCESSES = 10
 # The slowdown that a paired run is to catch: a share of the time, or for tiny calls the seconds by
-# which waking a thread or a GPU differs from one process to the next. A baseline resolves half that.
+# which waking a thread or a GPU differs between processes. Against a baseline it is twice that.
 _RESOLUTION = {"cpu": (0.10, 12e-6), "gpu": (0.05, 3e-6)}
 _MOST_DRIFT = 1.3  # of a calibration kernel, beyond which it no longer corrects for the machine
 

@@ -20,7 +20,7 @@ from blasgate.running.station import Station
 from blasgate.running.tracer import Launch
 from blasgate.timing.calibration import Calibration, is_large
 from blasgate_golden.case import Case
-from blasgate_golden.data import Problem
+from blasgate_golden.data import Problem, draw
 from blasgate_golden.judge import judge
 from blasgate_golden.storage import placements
 
@@ -62,14 +62,24 @@ class _Operands:
         }
 
     def load(self, sort: str) -> Problem:
-        problem = Problem(self.case, sort, self.placed, self._station.library.contract)
+        # For timing, most operands may hold any numbers, which spares building their structure.
+        shaped = {
+            name: each
+            for name, each in self.placed.items()
+            if sort != "steady"
+            or self.case.routine.prepare
+            or each.operand.structure == "triangular"
+        }
+        problem = Problem(self.case, sort, shaped, self._station.library.contract)
         self.steady = problem.scalars if sort == "steady" else None
         for name, each in self.placed.items():
-            dense, plain = problem.dense[name], each.by_rows and each.mask is None
-            if plain and each.size == each.extent > 0 and each.step > 0 and each.batch is None:
-                image = np.ascontiguousarray(dense)
+            plain = each.by_rows and each.mask is None and each.step > 0 and each.batch is None
+            if name not in shaped:
+                image = draw((max(each.extent, 1),), each.dtype, 0, name)
+            elif plain and each.size == each.extent > 0:
+                image = np.ascontiguousarray(problem.dense[name])
             else:
-                each.write(image := np.zeros(max(each.extent, 1), each.dtype), dense)
+                each.write(image := np.zeros(max(each.extent, 1), each.dtype), problem.dense[name])
             cl.enqueue_copy(self._station.plain_queue, self.buffers[name], image)
         return problem
 

@@ -1,4 +1,4 @@
-"""The calls that are timed: small, large, skinny and awkward shapes, sized for the kind of device."""
+"""The calls that are timed: small, large, skinny and awkward shapes, sized by kind of device."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -17,7 +17,7 @@ class Sizes(NamedTuple):
     image: int
 
 
-SIZES = {"cpu": Sizes(1 << 21, 1024, 512, 64), "gpu": Sizes(1 << 25, 4096, 2048, 128)}
+SIZES = {"cpu": Sizes(1 << 21, 1024, 512, 64), "gpu": Sizes(1 << 24, 4096, 2048, 128)}
 # Shapes that people quote, timed beside the others.
 _LANDMARKS = {
     "cpu": ["dot/n=16777216", "gemm/m=1024,n=1024,k=1024", "gemm/m=1025,n=1025,k=1025"],

@@ -95,7 +95,7 @@ class _Search:
         self._journal = Journal(tuner.folder, f"{key}-{letter}", conditions)
 
     def _objection(self, worker: Worker, values: Values) -> str:
-        """Verifying also builds the kernels, which the worker that times then finds in the cache."""
+        """Verifying also builds the kernels, which the timing worker then finds in the cache."""
         try:
             for case in self._trials.tuned:
                 given = under(self._tuner.library, self._family, values, case)
@@ -138,7 +138,7 @@ class _Search:
             tuner.show(int(time.monotonic() - started), int(deadline - started), text)
 
     def _flaw(self, values: Values) -> str:
-        """What keeps a fast candidate from winning: its time beside the row in effect, or a fault."""
+        """What keeps a fast candidate from winning: its time on any trial, or a fault."""
         tuner, (tuned, held_out) = self._tuner, self._trials
         pairs = contests(tuner.library, self._family, values, self._current, [*tuned, *held_out])
         Comparison(self._device, self._worker, show=tuner.show).judge(pairs)

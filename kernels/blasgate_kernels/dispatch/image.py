@@ -82,11 +82,11 @@ def slide(
         return
     p = plan.parameters("Image")
     planes = batch * w.channels
-    rows = planes * (w.h.out if kernel == "im2col" else w.h.size)
+    height, width = (w.h.out, w.w.out) if kernel == "im2col" else (w.h.size, w.w.size)
     plan.launch(
         plan.program("image", p),
         kernel,
-        (1, ceil_div(rows, p.LINES)),
+        (ceil_div(width, p.LANES * p.WPT), ceil_div(planes * height, p.LINES)),
         (p.LANES, p.LINES),
         (image.slot, patches.slot),
         *(image.offset, patches.offset, planes),

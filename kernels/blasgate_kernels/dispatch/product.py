@@ -18,7 +18,7 @@ from blasgate_kernels.plan import (
 from blasgate_kernels.programs import Program
 from blasgate_kernels.views import Matrix, dense
 
-SKINNY_SIDE = 64
+THIN_SIDE, SKINNY_SIDE = 32, 64
 SMALL_AREA = 1536**2
 
 
@@ -106,7 +106,7 @@ def _tensor(plan: Plan, job: _Product) -> None:
     p = plan.parameters("GemmTensor")
     tile = 16 * p.WM * p.FM, 16 * p.WN * p.FN
     files = "gemm_common gemm_fragments gemm_pack gemm_tensor"
-    program = plan.program(files, p, 2, MT=tile[0], NT=tile[1], packed="stored", TENSOR=1, ALIGN=1)
+    program = plan.program(files, p, 4, MT=tile[0], NT=tile[1], packed="stored", TENSOR=1, ALIGN=1)
     panels = _pack(plan, job, program, p, tile, plan.element.size)
     groups, slots = (*job.tiles(*tile), job.c.batch), (WORKSPACE, job.c.slot, job.table)
     plan.launch(program, "gemm_tensor", groups, (32 * p.WM * p.WN,), slots, *job.values(), panels)
@@ -127,7 +127,8 @@ def product(
     if m == 0 or n == 0 or c.batch == 0 or (k == 0 and beta == 1):
         return
     threshold = plan.parameters("GemmRoutine").MIN_INDIRECT_SIZE
-    large = m * n * k >= threshold**3 or k > 2 * threshold
+    # Packing pays through reuse, of which a thin product has little, or by splitting a long sum.
+    large = (m * n * k >= threshold**3 and min(m, n) > THIN_SIDE) or k > 2 * threshold
     has_terms = {"a k above 0 and an alpha other than 0": k > 0}
     has_cores = {"tensor cores for it": plan.element.letter in plan.limits.tensor_precisions}
     path = plan.choose(

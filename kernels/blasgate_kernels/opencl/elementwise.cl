@@ -12,6 +12,20 @@
 #define ADD 3      // z = alpha x + beta z
 #define PRODUCT 4  // z = alpha x y + beta z
 
+// All loads come first, so that they are in flight together.
+INLINE void combine_one(global const stored* x, global const stored* y, global stored* z,
+                        number alpha, number beta, int mode, int count) {
+  const bool reads = mode < ADD || !equal(alpha, ZERO);
+  vec value = reads ? load_lanes(x, 0, count) : (vec)0;
+  const vec other = reads && mode == PRODUCT ? load_lanes(y, 0, count) : (vec)0;
+  const vec old = equal(beta, ZERO) ? (vec)0 : load_lanes(z, 0, count);
+  if (mode == PRODUCT) value = times_vec(value, other);
+  if (mode == STRETCH) value *= real_part(alpha);
+  else if (mode != COPY) value = scale_vec(value, alpha);
+  if (!equal(beta, ZERO)) value += equal(beta, ONE) ? old : scale_vec(old, beta);
+  store_lanes(z, value, 0, count);
+}
+
 // The second dimension of the grid runs over a batch, or over the lines of a matrix.
 kernel GROUP(WGS, 1) void FORM(combine)(
     global const stored* x, global const stored* y, global stored* z, global const Item* items,
@@ -22,18 +36,8 @@ kernel GROUP(WGS, 1) void FORM(combine)(
   z += listed ? items[member].offset[1] : zv.offset + member * zv.stride;
   y += yv.offset;
   EACH_VECTOR(i, n) {
-    vec value = 0;
-    if (mode < ADD || !equal(alpha, ZERO)) {
-      value = load_lanes(x + AT(xv, i), 0, n - i);
-      if (mode == PRODUCT) value = times_vec(value, load_lanes(y + AT(yv, i), 0, n - i));
-      if (mode == STRETCH) value *= real_part(alpha);
-      else if (mode != COPY) value = scale_vec(value, alpha);
-    }
-    if (!equal(beta, ZERO)) {
-      const vec old = load_lanes(z + AT(zv, i), 0, n - i);
-      value += equal(beta, ONE) ? old : scale_vec(old, beta);
-    }
-    store_lanes(z + AT(zv, i), value, 0, n - i);
+    if (n - i >= WIDTH) combine_one(x + AT(xv, i), y + AT(yv, i), z + AT(zv, i), alpha, beta, mode, WIDTH);
+    else combine_one(x + i, y + i, z + i, alpha, beta, mode, n - i);
   }
 }
 

@@ -7,17 +7,19 @@ INLINE void write_fragments(local const real* tile, int pitch, const int rows, b
                             global packed* target) {
   for (uint e = get_local_id(0); e < KP / KF * rows / 16 * 32; e += PACK_WGS) {
     const int lane = e % 32, block = e / 32;
-    local const real* at = tile + block / (rows / 16) * KF * pitch + block % (rows / 16) * 16 + lane / 4;
+    // B's rows are shuffled so that each lane ends up with four adjacent columns of C.
+    const int row = of_a ? lane / 4 : lane / 8 * 4 + lane / 4 % 2, twin = of_a ? 8 : 2;
+    local const real* at = tile + block / (rows / 16) * KF * pitch + block % (rows / 16) * 16 + row;
 #if HALF
     at += lane % 4 * 2 * pitch;
-    const float8 values = (float8)(at[0], at[pitch], at[8], at[pitch + 8], at[8 * pitch],
-                                   at[9 * pitch], at[8 * pitch + 8], at[9 * pitch + 8]);
+    const float8 values = (float8)(at[0], at[pitch], at[twin], at[pitch + twin], at[8 * pitch],
+                                   at[9 * pitch], at[8 * pitch + twin], at[9 * pitch + twin]);
     uint4 bits;
     vstore_half8(values, 0, (half*)&bits);
     ((global uint4*)target)[e] = of_a ? bits : bits.xzyw;  // B is two blocks of 8 columns
 #else
     at += lane % 4 * pitch;
-    ((global double2*)target)[e] = (double2)(at[0], at[8]);
+    ((global double2*)target)[e] = (double2)(at[0], at[twin]);
 #endif
   }
 }

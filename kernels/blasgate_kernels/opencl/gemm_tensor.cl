@@ -85,14 +85,16 @@ kernel GROUP(THREADS, 1) void gemm_tensor(
   }
 
   const Member m = batch_member(items, p, alpha, beta, member);
-  const int row = top + warp / WN * FM * 16 + lane / 4, column = left + warp % WN * FN * 16 + lane % 4 * 2;
-  const bool whole = top + MT <= m.c.lines && left + NT <= m.c.length && (m.c.offset | m.c.ld) % 2 == 0 &&
+  const int row = top + warp / WN * FM * 16 + lane / 4, column = left + warp % WN * FN * 16 + lane % 4 * 4;
+  const bool whole = top + MT <= m.c.lines && left + NT <= m.c.length && (m.c.offset | m.c.ld) % 4 == 0 &&
                      holds(m.c, top, left + NT - 1) && holds(m.c, top + MT - 1, left);
   if (whole) {
     c += line_start(m.c, row) + column;
-    EACH_BLOCK UNROLLED for (int e = 0; e < 2; e++) {
-      global stored* target = c + (i * 16 + e * 8) * m.c.ld + j * 8;
-      const vec value = m.alpha * (vec)(sums[i][j][2 * e], sums[i][j][2 * e + 1]);
+    EACH_BLOCK {
+      const int e = j % 2 * 2, pair = j - j % 2;
+      global stored* target = c + (i * 16 + e * 4) * m.c.ld + pair * 8;
+      const vec value = m.alpha * (vec)(sums[i][pair][e], sums[i][pair][e + 1], sums[i][pair + 1][e],
+                                        sums[i][pair + 1][e + 1]);
       store_vec(target, m.beta == 0 ? value : value + m.beta * load_vec(target));
     }
   } else {
@@ -100,7 +102,7 @@ kernel GROUP(THREADS, 1) void gemm_tensor(
     EACH_BLOCK UNROLLED for (int e = 0; e < 4; e++) copy[(i * 2 * FN + j) * 4 + e] = sums[i][j][e];
     ROLLED for (int e = 0; e < FM * 2 * FN * 4; e++) {
       const int i = e / (8 * FN), j = e / 4 % (2 * FN);
-      write_element(c, m, row + i * 16 + e / 2 % 2 * 8, column + j * 8 + e % 2, copy[e]);
+      write_element(c, m, row + i * 16 + e / 2 % 2 * 8, column + j / 2 * 16 + j % 2 * 2 + e % 2, copy[e]);
     }
   }
 }

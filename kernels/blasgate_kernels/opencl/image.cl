@@ -1,5 +1,7 @@
 // Between an image (planes, height, width) and its patches (planes, taps, out height, out width).
-// The grid's second dimension runs over the rows of all planes.
+// The grid's first dimension runs along a row, and its second over the rows of all planes.
+
+#define LEFT ((int)(get_group_id(0) * LANES * WPT + get_local_id(0)))
 
 typedef struct { int size, taps, pad, stride, dilation, out; } Axis;
 
@@ -22,7 +24,7 @@ kernel GROUP(LANES, LINES) void im2col(IMAGE_ARGUMENTS) {
     for (int tap_x = 0; tap_x < w.taps; tap_x++) {
       global stored* target =
           patches + patches_offset + patch_row(h, w, flip, plane, tap_y, tap_x, out_y);
-      for (int out_x = get_local_id(0); out_x < w.out; out_x += LANES) {
+      for (int out_x = LEFT; out_x < min(w.out, LEFT + LANES * WPT); out_x += LANES) {
         const int x = out_x * w.stride + tap_x * w.dilation - w.pad;
         store(target + out_x, (uint)x < width ? load(source + x) : ZERO);
       }
@@ -42,22 +44,20 @@ kernel GROUP(LANES, LINES) void col2im(IMAGE_ARGUMENTS) {
   const int plane = (int)get_global_id(1) / h.size, y = (int)get_global_id(1) % h.size;
   if (plane >= planes) return;
   image += image_offset + (plane * h.size + y) * w.size;
-  for (int left = get_local_id(0); left < w.size; left += LANES * WPT) {
-    number sums[WPT];
-    for (int p = 0; p < WPT; p++) sums[p] = ZERO;
-    for (int tap_y = 0; tap_y < h.taps; tap_y++) {
-      const int out_y = reader(h, y, tap_y);
-      if (out_y < 0) continue;
-      for (int tap_x = 0; tap_x < w.taps; tap_x++) {
-        global const stored* source =
-            patches + patches_offset + patch_row(h, w, flip, plane, tap_y, tap_x, out_y);
-        for (int p = 0; p < WPT; p++) {
-          const int out_x = reader(w, left + p * LANES, tap_x);
-          if (out_x >= 0) sums[p] += load(source + out_x);
-        }
+  number sums[WPT];
+  for (int p = 0; p < WPT; p++) sums[p] = ZERO;
+  for (int tap_y = 0; tap_y < h.taps; tap_y++) {
+    const int out_y = reader(h, y, tap_y);
+    if (out_y < 0) continue;
+    for (int tap_x = 0; tap_x < w.taps; tap_x++) {
+      global const stored* source =
+          patches + patches_offset + patch_row(h, w, flip, plane, tap_y, tap_x, out_y);
+      for (int p = 0; p < WPT; p++) {
+        const int out_x = reader(w, LEFT + p * LANES, tap_x);
+        sums[p] += out_x >= 0 ? load(source + out_x) : ZERO;
       }
     }
-    for (int p = 0, x = left; p < WPT && x < w.size; p++, x += LANES)
-      store(image + x, load(image + x) + sums[p]);
   }
+  for (int p = 0, x = LEFT; p < WPT && x < w.size; p++, x += LANES)
+    store(image + x, load(image + x) + sums[p]);
 }

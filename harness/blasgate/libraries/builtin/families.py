@@ -119,7 +119,7 @@ TUNABLES = {
             _PRODUCTS,
             lambda p: (p.MIN_INDIRECT_SIZE, 2 * p.MIN_INDIRECT_SIZE),
             sets=3,
-            modest={"MIN_INDIRECT_SIZE": (6, 9, 14)},
+            modest={"MIN_INDIRECT_SIZE": (3, 6, 9)},
             trials=["gemm threshold"],
         ),
         _tunable(
@@ -135,7 +135,7 @@ TUNABLES = {
         _tunable(
             "Gemm",
             _PRODUCTS,
-            lambda p: (*_tile(p), p.KP, 2 * p.CHUNK, 64),
+            lambda p: (*_tile(p), p.KP, 2 * p.CHUNK, 32, 64),
             sets=6,
             modest=_TILE | _SPLIT | {"KP": (8, 16), "PACK_WGS": (1, 12, 32)},
             implementation="STAGED",

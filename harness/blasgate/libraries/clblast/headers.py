@@ -15,13 +15,16 @@ _PRECISIONS = dict(
 )
 _DATA_FILE = re.compile(rf"_({'|'.join(map(str, PRECISION_CODES.values()))})\.hpp$", re.IGNORECASE)
 _TEXT = r'"([^"\n]{0,200})"'
+_LIST = r"\{([^{}]{0,1000})\}"
 # The generator writes one of these after another, so they are matched whole.
 _PIECES = {
     "skip": r"\s+|//[^\n]*|/\*.*?\*/|\#include[^\n]*|namespace\s+\w+\s*\{|[,;]",
-    "row": rf"\{{\s*(?:Name\s*\{{\s*{_TEXT}\s*\}}|kDeviceNameDefault)\s*,\s*Params\s*\{{([^{{}}]{{0,1000}})\}}\s*\}}",
+    "row": rf"\{{\s*(?:Name\s*\{{\s*{_TEXT}\s*\}}|kDeviceNameDefault)\s*,"
+    rf"\s*Params\s*{_LIST}\s*\}}",
     "architecture": rf"\{{\s*{_TEXT}\s*,\s*\{{",
     "vendor": rf"\{{(?:\s|//[^\n]*+)*+kDeviceType(\w+)\s*,\s*{_TEXT}\s*,\s*\{{",
-    "entry": rf"const\s+DatabaseEntry\s+\w+\s*=\s*\{{\s*{_TEXT}\s*,\s*Precision::k(\w+)\s*,\s*\{{([^{{}}]{{0,1000}})\}}\s*,\s*\{{",
+    "entry": rf"const\s+DatabaseEntry\s+\w+\s*=\s*\{{\s*{_TEXT}\s*,\s*Precision::k(\w+)\s*,"
+    rf"\s*{_LIST}\s*,\s*\{{",
     "close": r"\}",
 }
 _PIECE = re.compile(

@@ -23,7 +23,7 @@ _WINDOW = "channels=32,height=66,width=66,kernel_h=3,kernel_w=3,kernels=32,batch
 
 
 class Stage(NamedTuple):
-    """What CLBlast's own tuner does for a family. Its importer wants the same arguments from all."""
+    """What CLBlast's own tuner does for a family. Its importer expects these arguments."""
 
     stem: str
     kernel: str
@@ -103,7 +103,7 @@ def _read(name: str, content: bytes, flaws: list[Flaw]) -> tuple[tuple[Identity,
         f"unknown precision {file.precision}": not letter,
         f"unknown device type {file.clblast_device_type!r}": not kind,
         "the device has no vendor or no name": not (names[0].strip() and names[2].strip()),
-        "the device's names hold quotes, backslashes or control characters, which headers cannot": any(
+        "the device's names hold quotes, backslashes or control characters": any(
             char in '"\\' or not char.isprintable() for char in "".join(names)
         ),
         "its results differ in their kernel or their parameters' names": any(
@@ -155,7 +155,8 @@ def read_contribution(
         values = {name: value for part in parts.values() for name, value in part.values.items()}
         file = next(iter(parts.values())).file
         if missing := TUNABLES[family].family.space.keys() - values.keys():
-            message = f"{family}/{letter} for {device} lacks {', '.join(sorted(missing))}: a stage's file is missing"
+            names = ", ".join(sorted(missing))
+            message = f"{family}/{letter} for {device} lacks {names}: a stage's file is missing"
             flaws.append(Flaw("incomplete-group", message, file))
         else:
             rows.append(Row(device, family, letter, dict(sorted(values.items())), file=file))
