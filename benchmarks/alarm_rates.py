@@ -26,24 +26,28 @@ from blasgate_golden.case import parse_case
 
 SLOWED = "planted_work:Slowed"
 TINY = ["axpy/s/n=1024", "dot/s/n=1024", "gemv/s/m=64,n=64", "gemm/s/m=64,n=64,k=64"]
+TINY += ["ger/s/m=64,n=64", "amax/s/n=1024", "trmv/s/n=64", "symv/s/n=64"]
 # These take long enough for a launch of extra work to be a small share of them.
 CPU = [
-    *(f"gemm/{x}/layout={y},m=384,n=384,k=384" for x in "sd" for y in ("row", "col")),
-    *("gemm/c/m=240,n=240,k=240", "symm/s/m=400,n=400", "syrk/s/n=448,k=448", "herk/c/n=256,k=256"),
-    *("trmm/s/m=448,n=448", "trsm/s/m=256,n=256", "gemmstridedbatched/s/m=160,n=160,k=160,batch=8"),
-    *("axpy/s/n=2097152", "gemv/s/m=2048,n=2048", "trsv/s/n=1000", "tbsv/s/n=1200,kd=8"),
-    "syr2k/s/n=320,k=320",
+    *(
+        "gemm/s/m=384,n=384,k=384",
+        "gemm/d/layout=col,m=320,n=320,k=320",
+        "gemm/c/m=240,n=240,k=240",
+    ),
+    *("symm/s/m=400,n=400", "syrk/s/n=448,k=448", "herk/c/n=256,k=256", "trmm/s/m=448,n=448"),
+    *("trsm/s/m=256,n=256", "gemmstridedbatched/s/m=160,n=160,k=160,batch=8"),
+    *("axpy/s/n=2097152", "gemv/s/m=2048,n=2048", "trsv/s/n=1000"),
 ]
 GPU = [
-    *(f"gemm/{x}/layout={y},m=1536,n=1536,k=1536" for x in "sd" for y in ("row", "col")),
-    *("gemm/c/m=1024,n=1024,k=1024", "symm/s/m=1536,n=1536", "syrk/s/n=1536,k=2048"),
+    *(f"gemm/{letter}/m=1024,n=1024,k=4096" for letter in "sdc"),
     *(
-        "trmm/s/m=1536,n=2048",
+        "symm/s/m=1536,n=1536",
+        "syrk/s/n=1024,k=4096",
+        "trmm/s/m=1024,n=4096",
         "trsm/s/m=1024,n=1024",
-        "gemmstridedbatched/s/m=512,n=512,k=512,batch=16",
     ),
     *("trsv/s/n=1024", "trsv/d/n=1024", "tpsv/s/n=1024", "gemm/z/m=768,n=768,k=768"),
-    *("axpy/s/n=16777216", "swap/s/n=16777216"),
+    "swap/s/n=16777216",
 ]
 SCENARIOS = ["paired", "paired-busy", "paired-slowed", "stored", "stored-busy", "stored-slowed"]
 
