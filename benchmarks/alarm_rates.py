@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager
+from unittest import mock
 
 import click
 import planted_work
@@ -22,6 +23,7 @@ import planted_work
 import blasgate
 from blasgate.devices.selection import select
 from blasgate.running.worker import Worker
+from blasgate.timing.placement import CLOSER
 from blasgate_golden.case import parse_case
 
 SLOWED = "planted_work:Slowed"
@@ -85,6 +87,11 @@ def calibrated(device, cases, share):
     return {case: rounds for case, (rounds, _) in found.items()}
 
 
+def save(flags):
+    with mock.patch.dict(os.environ, PLANTED_WORK="{}"):
+        blasgate.bench(**flags, save=True)
+
+
 def run_scenario(scenario, device, trials, folder):
     paired, on_cpu = scenario.startswith("paired"), device.kind == "cpu"
     targets = [parse_case(each).id for each in (CPU if on_cpu else GPU)]
@@ -96,11 +103,14 @@ def run_scenario(scenario, device, trials, folder):
     with competitor(scenario.endswith("busy")):
         for trial in range(trials):
             target = targets[trial % len(targets)] if rounds else None
-            os.environ["PLANTED_WORK"] = "{}"
             if not paired and trial % 25 == 0:  # so that no one lucky baseline decides the figure
-                blasgate.bench(**flags, save=True)
+                save(flags)
             os.environ["PLANTED_WORK"] = json.dumps({target: rounds[target]} if target else {})
             report = blasgate.bench(**flags)
+            if sum(each.note == CLOSER for each in report.timings) > len(targets):
+                save(flags)  # as the report asks
+                counts["saved again"] += 1
+                report = blasgate.bench(**flags)
             alarms = {finding.case for finding in report.findings}
             counts.update(false=bool(alarms - {target}), caught=target in alarms)
             counts["inconclusive"] += sum(each.verdict == "inconclusive" for each in report.timings)
@@ -111,6 +121,7 @@ def run_scenario(scenario, device, trials, folder):
     print(
         f"{scenario}: {trials} runs of {len(flags['case'])} cases, {caught}{counts['false']} with "
         f"a false alarm, {counts['inconclusive']} cases inconclusive, "
+        f"{counts['saved again']} baselines saved again, "
         f"{(time.monotonic() - started) / trials:.1f} s a run",
         flush=True,
     )

@@ -7,6 +7,7 @@ from blasgate.devices.selection import select
 from blasgate.running.worker import Worker
 from blasgate.timing import comparison
 from blasgate.timing.load import Load
+from blasgate.timing.placement import Placement
 
 
 @pytest.fixture
@@ -14,6 +15,7 @@ def quiet(monkeypatch):
     """Other tests run beside this one, so only gross differences are to be judged, at once."""
     monkeypatch.setattr(Load, "busy", lambda self: False)
     monkeypatch.setattr(comparison, "_RESOLUTION", {"cpu": (1.5, 1e-3)})
+    monkeypatch.setattr(Placement, "handover", lambda self: 50.0)
     monkeypatch.setattr(comparison, "_MOST_DRIFT", 1000)
 
 

@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 import blasgate
+from blasgate.timing import placement
 from blasgate.timing.baselines import read_file
 from blasgate.timing.blame import likely_cause
 from blasgate.timing.load import Load
@@ -131,3 +132,12 @@ def test_every_routine_has_a_valid_workload_in_each_layout():
         assert {vars(case.args).get("layout") for case in cases} == {
             *routine.options.get("layout", [None])
         }
+
+
+@pytest.mark.parametrize(("now", "cause"), [(100.0, "share less cache"), (25.0, "save it again")])
+def test_cores_that_have_been_moved_make_a_baseline_inconclusive(quiet, monkeypatch, now, cause):
+    bench(save=True, case=AXPY)
+    monkeypatch.setattr(placement.Placement, "handover", lambda self: now)
+    monkeypatch.setattr(placement, "_PATIENCE_SECONDS", 0.1)
+    (timing,) = bench(library="planted:RunsThrice", case=AXPY).timings
+    assert timing.verdict == "inconclusive" and cause in timing.note

@@ -21,6 +21,7 @@ class Run(msgspec.Struct):
 
     own: _Times
     yardstick: _Times
+    handover: Annotated[float, msgspec.Meta(gt=0, lt=1e12)] = 1.0  # between cores, at the time
 
     def __post_init__(self) -> None:
         if len(self.own) != len(self.yardstick):

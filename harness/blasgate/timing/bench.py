@@ -106,7 +106,7 @@ class _Bench:
             case, timing = contest.case, timing_of(contest, device)
             double = case.precision.letter in "dz"
             timing.ceiling = ceiling(
-                "memory" if case.routine.level < 3 else "double" if double else "compute"
+                "flush" if case.routine.level < 3 else "double" if double else "compute"
             )
             report.timings.append(timing)
             report.cells.append(Cell(case.routine.name, case.precision.letter, device.label, 1))

@@ -1,7 +1,7 @@
 """Frozen kernels that show how fast the machine is now, and what it can do at best."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +39,7 @@ class Calibration:
         self._on_cpu = station.device.kind == "cpu"
         self._group = 1 if self._on_cpu else min(256, station.device.limits.work_group)
         self._out = self._zeros(1024)
+        self._held: list[cl.Buffer] = []  # kernels do not keep their arguments alive
         self.launcher = cache(self._launcher)
         self._program = cache(self._build)
 
@@ -63,27 +64,36 @@ class Calibration:
         header = "".join(f"#define {name} {value}\n" for name, value in defines.items())
         return build(self._queue, header + _SOURCE.read_text(encoding="utf-8"))
 
-    @cached_property
-    def _streamed(self) -> cl.Buffer:
+    @property
+    def _flush_bytes(self) -> int:
         device = self._station.device
         size = min(max(2 * device.cache_bytes, 32 << 20), 256 << 20, device.memory_bytes // 2)
-        size *= 1 if self._on_cpu or 4 * size > device.memory_bytes else 4
-        return self._zeros(size >> 20 << 20)
+        return size >> 20 << 20
+
+    def _enqueuer(
+        self, name: str, groups: int, count: int, *data: cl.Buffer, double: bool = False
+    ) -> Callable[[], object]:
+        kernel = cl.Kernel(self._program(double), name)
+        kernel.set_args(self._out, np.int32(count), *data)
+        self._held += data
+        sizes = (groups * self._group,), (self._group,)
+        return lambda: cl.enqueue_nd_range_kernel(self._queue, kernel, *sizes)
 
     def _launcher(self, kind: str) -> tuple[Callable[[], object], int]:
         """A function that enqueues this kernel, and the bytes or operations that it does."""
-        double, units = kind == "double", self._queue.device.max_compute_units
-        name, groups, count, amount, data = "launch", 1, 0, 0, []
-        if kind in ("memory", "cache"):
-            amount = (
-                self._streamed.size if kind == "memory" else (2 << 20 if self._on_cpu else 16 << 20)
-            )
-            name, groups, data = "stream", amount // _RUN_BYTES[self._on_cpu], [self._streamed]
-            count = _RUN_BYTES[self._on_cpu] // (self._group * (64 if self._on_cpu else 16))
-        elif kind != "launch":
-            name, groups, count = "compute", 32 * units, 8192 if self._on_cpu else 1024
-            amount = 2 * _CHAINS * self._lanes(double) * count * groups * self._group
-        kernel = cl.Kernel(self._program(double), name)
-        kernel.set_args(self._out, np.int32(count), *data)
-        sizes = (groups * self._group,), (self._group,)
-        return lambda: cl.enqueue_nd_range_kernel(self._queue, kernel, *sizes), amount
+        if kind == "launch":
+            return self._enqueuer("launch", 1, 0), 0
+        if kind == "handover":
+            shared = self._zeros(1 << 20)
+            write, read = (self._enqueuer("hand_over", *job, shared) for job in ((16, 1), (8, 0)))
+            return lambda: (write(), read()), 0
+        if kind in ("flush", "memory", "cache"):
+            size = {"memory": 16 << 20, "cache": 2 << 20}.get(kind) or self._flush_bytes
+            size *= 1 if self._on_cpu or 8 * size > self._station.device.memory_bytes else 4
+            run = _RUN_BYTES[self._on_cpu]
+            vectors = run // (self._group * (64 if self._on_cpu else 16))
+            return self._enqueuer("stream", size // run, vectors, self._zeros(size)), size
+        double, groups = kind == "double", 32 * self._queue.device.max_compute_units
+        rounds = 8192 if self._on_cpu else 1024
+        operations = 2 * _CHAINS * self._lanes(double) * rounds * groups * self._group
+        return self._enqueuer("compute", groups, rounds, double=double), operations

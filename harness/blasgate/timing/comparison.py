@@ -19,6 +19,7 @@ from blasgate.timing import stopwatch
 from blasgate.timing.baselines import Run, Stored
 from blasgate.timing.calibration import kind_for
 from blasgate.timing.load import Load
+from blasgate.timing.placement import CLOSER, FURTHER, Placement
 from blasgate.timing.statistics import (
     ALARM_RISK,
     SCREEN_RISK,
@@ -32,11 +33,11 @@ from blasgate_golden.case import Case
 
 _FEWEST_PAIRS, _USUAL_PAIRS, _MOST_DISTURBED = 4, 8, 60
 _VISIT_SECONDS = 0.4
-_MOST_PROCESSES = 10
+_MOST_PROCESSES, _MOST_RETAKES = 10, 4
 # The slowdown that a paired run is to catch: a share of the time, or for tiny calls the seconds by
 # which waking a thread or a GPU differs between processes. Against a baseline it is twice that.
 _RESOLUTION = {"cpu": (0.10, 12e-6), "gpu": (0.05, 3e-6)}
-_MOST_DRIFT = 1.3  # of a calibration kernel, beyond which it no longer corrects for the machine
+_MOST_DRIFT = 1.5  # of a calibration kernel, beyond which it no longer corrects for the machine
 
 
 @dataclass
@@ -71,7 +72,13 @@ class Comparison:
     ) -> None:
         """Rivals that differ only in parameters share the worker, and with it their buffers."""
         self._device, self._load, self._show = device, Load(device), show
+        self._placement, self._handovers = Placement(device, worker), list[float]()
         self._worker, self._rival_worker = worker.on(device), (rival_worker or worker).on(device)
+
+    @property
+    def _closest(self) -> float:
+        """The handover time of the best placement seen, bar a lucky sample."""
+        return sorted(self._handovers)[len(self._handovers) // 10] if self._handovers else math.inf
 
     def _sensitivity(self, contest: Contest) -> Sensitivity:
         share, jitter = _RESOLUTION.get(self._device.kind, _RESOLUTION["cpu"])
@@ -131,8 +138,7 @@ class Comparison:
                 yield round(1e6 * times[0], 2), round(1e6 * times[1], 2), time.monotonic() - started
         contest.note = "the machine is too busy"
 
-    def _visit(self, contest: Contest, enough: Callable[[Estimate], bool]) -> bool:
-        """Adds the samples of this process to the contest, if there are any."""
+    def _sampled(self, contest: Contest, enough: Callable[[Estimate], bool]) -> Run | None:
         run, spent = Run([], []), 0.0
         for own, yardstick, seconds in self._pairs(contest):
             run.own.append(own)
@@ -141,8 +147,26 @@ class Comparison:
             out_of_time = spent > _VISIT_SECONDS and count >= _FEWEST_PAIRS
             look = count >= _USUAL_PAIRS and count % 2 == 0
             if out_of_time or (look and enough(within_process(run.logs))):
+                return run
+        return None
+
+    def _visit(self, contest: Contest, enough: Callable[[Estimate], bool]) -> bool:
+        """Adds this process's samples to the contest, or else declares it inconclusive."""
+        placement = self._placement
+        stored = median(run.handover for run in contest.stored.runs) if contest.stored else None
+        for _ in range(_MOST_RETAKES):
+            before = 1.0 if contest.rival else placement.wait_for(stored or self._closest)
+            if (run := self._sampled(contest, enough)) is None:
+                break
+            after = before if contest.rival else placement.handover()
+            run.handover = max(before, after)
+            self._handovers.append(run.handover)
+            moved = placement.difference(run.handover, stored or min(before, after))
+            if not moved:
+                contest.note = "" if contest.note in (FURTHER, CLOSER) else contest.note
                 contest.runs.append(run)
                 return True
+            contest.note = moved
         contest.verdict = "inconclusive"
         return False
 
@@ -240,7 +264,19 @@ class Comparison:
     def record(self, contests: Sequence[Contest], processes: int) -> None:
         """Samples for a baseline."""
         self._each(contests, "timing", self._screen)
-        for _ in range(processes - 1):
+        for _ in range(_MOST_PROCESSES):
+            sound, closest = (
+                [each for each in contests if each.verdict != "inconclusive"],
+                self._closest,
+            )
+            for each in sound:
+                each.runs = [
+                    r for r in each.runs if Placement.difference(r.handover, closest) != FURTHER
+                ]
+            if not (lacking := [each for each in sound if len(each.runs) < processes]):
+                return
             self.restart()
-            sound = [contest for contest in contests if contest.verdict != "inconclusive"]
-            self._each(sound, "repeating", self._revisit)
+            self._each(lacking, "repeating", self._revisit)
+        for each in lacking:
+            if len(each.runs) < processes:
+                each.verdict, each.note = "inconclusive", "the cores keep being moved"

@@ -141,7 +141,8 @@ class Stopwatch:
         call, runs = self._steady_call(case, station.tracer.queue), list[list[Launch]]()
         station.tracer.keep_events, deadline = True, perf_counter() + _PROFILED_SECONDS
         while not runs or (len(runs) < _PROFILED_CALLS and perf_counter() < deadline):
-            self._flush()
+            if self._hold(case).large:
+                self._flush()
             runs.append(attempt(station, call)[1])
         station.tracer.keep_events = False
         return runs
@@ -163,9 +164,8 @@ class Stopwatch:
         )
 
     def _flush(self) -> None:
-        if self._operands and self._operands.large:
-            self.calibration.launcher("memory")[0]()
-            self._station.plain_queue.finish()
+        self.calibration.launcher("flush")[0]()
+        self._station.plain_queue.finish()
 
     def _time(self, enqueue: Callable[[], object], *, flushed: bool, warm: bool) -> float:
         """The median of the calls that fit a short window, each up to the queue's completion."""
@@ -197,7 +197,8 @@ class Stopwatch:
         return self._time(call, flushed=self._hold(case).large, warm=False)
 
     def sample_calibration(self, kind: str) -> float:
-        return self._time(self.calibration.launcher(kind)[0], flushed=False, warm=False)
+        cold = kind == "memory"
+        return self._time(self.calibration.launcher(kind)[0], flushed=cold, warm=cold)
 
 
 @cache
