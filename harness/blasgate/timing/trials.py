@@ -70,6 +70,7 @@ def trials(name: str, letter: str, kind: str) -> Trials:
             _cube(large // 8),
             _cube(48, ",layout=col"),
             _cube(large // 8 - 13, ",trans_b=t"),
+            f"gemm/m=16,n={8 * side},k=96",
         ],
         "gemm": [
             _cube(biggest),
