@@ -45,6 +45,7 @@ class Case:
     ) -> None:
         self.routine, self.precision, self.overrides = routine, precision, overrides or {}
         self.args = Args(**{**routine.defaults, **_RUN_DEFAULTS, **(given or {})})
+        self.placed: dict[bool, Any] = {}  # storage.placements keeps its answers here
 
     def replace(self, **changes: Any) -> "Case":
         return Case(self.routine, self.precision, vars(self.args) | changes, self.overrides)

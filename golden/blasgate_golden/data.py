@@ -44,7 +44,8 @@ def draw(shape: tuple[int, ...], dtype: np.dtype[Any], amplitude: int, key: str)
     start = zlib.crc32(key.encode()) % _POOL
     if start + size <= _POOL:
         return pool[start : start + size].reshape(shape).copy()
-    return np.resize(np.roll(pool, -start), shape)
+    whole, rest = divmod(size - (_POOL - start), _POOL)
+    return np.concatenate([pool[start:], *[pool] * whole, pool[:rest]]).reshape(shape)
 
 
 def _as_integer(value: float) -> float:

@@ -26,6 +26,12 @@ class Mismatch:
     residual: bool = False  # the values are right-hand sides: as given, and as the answer implies
 
 
+def _size(values: Array) -> Array:
+    """In double precision, which is enough for a bound, and many times quicker than extended."""
+    sizes: Array = np.abs(values.astype(complex if values.dtype.kind == "c" else float, copy=False))
+    return sizes
+
+
 def _inputs(problem: Problem, convert: Callable[[Array], Array], **replaced: Array) -> Args:
     values = vars(problem.case.args) | {
         name: convert(dense) for name, dense in (problem.dense | replaced).items()
@@ -71,7 +77,7 @@ def expected_outputs(problem: Problem) -> dict[str, Array]:
 
 def _magnitudes(problem: Problem, **replaced: Array) -> Mapping[str, Array]:
     routine = problem.case.routine
-    sizes = _inputs(problem, lambda dense: np.abs(dense).astype(np.float64), **replaced)
+    sizes = _inputs(problem, _size, **replaced)
     for name in problem.scalars:
         setattr(sizes, name, abs(getattr(sizes, name)))
     if routine.magnitude:
@@ -86,7 +92,7 @@ def _allowance(problem: Problem, name: str, expected: Array, magnitude: Array) -
         summed = np.finfo(np.float32)
     if routine.sums_in_double:
         summed = np.finfo(np.float64)
-    size, root = np.abs(expected).astype(np.float64), math.sqrt(problem.terms)
+    size, root = _size(expected), math.sqrt(problem.terms)
     # A sum of one sign errs more the longer it is: as a random walk, or if increments of 0 make
     # all its terms the same, by the same rounding each time.
     steps = [each.step for each in problem.placed.values() if each.operand.storage == "vector"]
@@ -103,7 +109,7 @@ def _allowance(problem: Problem, name: str, expected: Array, magnitude: Array) -
 
 
 def _differs(expected: Array, got: Array, allowance: Array) -> Array:
-    error = np.abs(got - expected)
+    error = _size(got - expected)
     wrong: Array = ~((error <= allowance) & np.isfinite(error))
     if not wrong.any():
         return wrong
@@ -123,7 +129,7 @@ def _judge_residual(problem: Problem, name: str, got: Array) -> Mismatch | None:
     if alpha == 0:
         return Mismatch(name, got != 0, given, got) if got.any() else None
     implied = problem.case.routine.reference(_inputs(problem, convert, **{name: got}))[name]
-    magnitude = _magnitudes(problem, **{name: got})[name] + np.abs(given).astype(np.float64)
+    magnitude = _magnitudes(problem, **{name: got})[name] + _size(given)
     wrong = _differs(given, implied, _allowance(problem, name, given, magnitude))
     return Mismatch(name, wrong, given, implied, residual=True) if wrong.any() else None
 

@@ -146,7 +146,12 @@ class Placement:
 
 
 def placements(case: Case, contract: Contract = NETLIB) -> dict[str, Placement]:
-    return {each.name: Placement(case, each, contract) for each in case.routine.operands}
+    key = contract.real_results_in_complex and "result" in case.routine.names
+    if key not in case.placed:
+        operands = case.routine.operands
+        case.placed[key] = {each.name: Placement(case, each, contract) for each in operands}
+    found: dict[str, Placement] = case.placed[key]
+    return found
 
 
 def work(case: Case) -> tuple[int, int]:

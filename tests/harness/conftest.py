@@ -14,7 +14,7 @@ from blasgate.timing.placement import Placement
 def quiet(monkeypatch):
     """Other tests run beside this one, so only gross differences are to be judged, at once."""
     monkeypatch.setattr(Load, "busy", lambda self: False)
-    monkeypatch.setattr(comparison, "_RESOLUTION", {"cpu": (1.5, 1e-3)})
+    monkeypatch.setattr(comparison, "_RESOLUTION", {"cpu": (1.5, 1e-4)})
     monkeypatch.setattr(Placement, "handover", lambda self: 50.0)
     monkeypatch.setattr(comparison, "_MOST_DRIFT", 1000)
 

@@ -18,7 +18,7 @@ from blasgate.timing.workload import workload
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import NETLIB
 
-GEMM, AXPY = "gemm/s/m=256,n=256,k=256", "axpy/s/n=1024"
+GEMM, AXPY = "gemm/s/m=320,n=320,k=320", "axpy/s/n=1024"
 BAD = "Gemm:MR=1,NV=1,VW=1"
 
 

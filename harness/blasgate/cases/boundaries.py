@@ -5,7 +5,7 @@ calls that are ideal, spoil one thing at a time, and keep what the expected disp
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import product
+from itertools import pairwise, product
 from random import Random
 from typing import Any
 
@@ -13,6 +13,7 @@ from blasgate.cases.factors import ALIGNED, Factors, general_scalars
 from blasgate.cases.shapes import Shape
 from blasgate_golden.case import Case
 from blasgate_golden.dispatch.trace import Trace
+from blasgate_golden.routine import BANDS
 
 _ORIENTATION = ("layout", "trans", "trans_a", "trans_b")
 _IDEALS, _SPOILED = 36, 3
@@ -53,6 +54,22 @@ def _lessons(trace: Trace) -> set[Hashable]:
     return lessons
 
 
+def _band_steps(
+    ideal: Case, levels: Factors, expected: Callable[[Case], Trace | None], seen: set[Hashable]
+) -> Iterator[Case]:
+    """Pairs of cases between which one more diagonal changes the kernels."""
+    bands = [name for name in ideal.routine.names if name in BANDS]
+    for width in sorted(set(levels[bands[-1]]) - {0, 1}) if bands else ():
+        sizes = dict.fromkeys(ideal.routine.dimensions, width + 2)
+        narrow = ideal.replace(**dict.fromkeys(bands, 0), **sizes)
+        cases = [narrow.replace(**{bands[-1]: width - less}) for less in (2, 1, 0)]
+        for pair in pairwise(cases):
+            step = tuple(_kernels(trace) for trace in map(expected, pair) if trace)
+            if len(set(step)) > 1 and step not in seen:
+                seen.add(step)
+                yield from pair
+
+
 def boundary_cases(
     plain: Case,
     levels: Factors,
@@ -83,6 +100,7 @@ def boundary_cases(
             ideals.setdefault(_kernels(trace), (case, trace))
             yield case
     for ideal, original in sorted(ideals.values(), key=lambda pair: -_taken(pair[1]))[:_SPOILED]:
+        yield from _band_steps(ideal, levels, expected, seen)
         for change in spoilers(ideal):
             case = ideal.replace(**change)
             trace = expected(case) or original

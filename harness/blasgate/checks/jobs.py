@@ -106,6 +106,11 @@ def plan_jobs(
             elif settings.routine and not held:
                 reason = f"{library.name} does not have it in the precisions asked for"
                 skipped.setdefault((device.label, reason), []).append(routine)
+        used = {key for each in (*jobs, *cases) for key in each.overrides}
+        for key in library.spelled(settings.overrides).keys() - used:
+            skipped.setdefault((device.label, "no routine that is selected uses it"), []).append(
+                f"--set {key}"
+            )
     # Neighbours share programs, and a worker keeps to neighbours.
     jobs.sort(key=lambda job: (job.device.index, job.precision, job.variant or 0))
     shard, shards = settings.share

@@ -82,7 +82,7 @@ class Comparison:
 
     def _sensitivity(self, contest: Contest) -> Sensitivity:
         share, jitter = _RESOLUTION.get(self._device.kind, _RESOLUTION["cpu"])
-        seconds = contest.setup.seconds if contest.setup else math.inf
+        seconds = contest.median_seconds() or (contest.setup.seconds if contest.setup else math.inf)
         return Sensitivity(max(share, jitter / seconds) * (1 if contest.rival else 2))
 
     def calibration(self, contest: Contest) -> str:
