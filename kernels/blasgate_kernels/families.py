@@ -128,7 +128,11 @@ FAMILIES = {
             {"LANES": powers(1, 128), "LINES": powers(1, 16), "WPT": powers(1, 64)},
             work_group=_grid,
         ),
-        Family("GemmRoutine", {"MIN_INDIRECT_SIZE": _THRESHOLDS}, headroom=1024),
+        Family(
+            "GemmRoutine",
+            {"MIN_INDIRECT_SIZE": _THRESHOLDS, "THIN_SIDE": (0, 16, 32)},
+            headroom=1024,
+        ),
         Family(
             "GemmDirect",
             _TILE,

@@ -141,7 +141,7 @@ def test_static_checks(repo, cli):
 
 
 def test_a_fallback_names_whom_it_reaches_and_what_it_does_to_dispatch(repo):
-    add_row(Identity("gpu", "Maker"), "GemmRoutine", "MIN_INDIRECT_SIZE = 16")
+    add_row(Identity("gpu", "Maker"), "GemmRoutine", "MIN_INDIRECT_SIZE = 16, THIN_SIDE = 0")
     add_row(card(), "Trsv", "BLOCK = 8, AHEAD = 1")
     change = gate(static=True).changes[0]
     assert change.wide and change.affects.endswith("such as Card")

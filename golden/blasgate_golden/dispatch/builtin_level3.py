@@ -8,7 +8,7 @@ from blasgate_golden.dispatch.builtin_forms import elementwise, halves, split
 from blasgate_golden.dispatch.trace import Trace
 from blasgate_golden.storage import Placement, placements
 
-_THIN_SIDE, _SKINNY_SIDE, _SMALL_AREA = 32, 64, 1536**2
+_SKINNY_SIDE, _SMALL_AREA = 64, 1536**2
 
 
 def _copy_lines(t: Trace, like: Placement, *sides: tuple[int, int]) -> None:
@@ -23,10 +23,10 @@ def _product(
 ) -> None:
     """C has this many contiguous lines of this length."""
     threshold = t["GemmRoutine"].MIN_INDIRECT_SIZE
-    bulky = lines * length * k >= threshold**3 and min(lines, length) > _THIN_SIDE
+    bulky = lines * length * k >= threshold**3 and min(lines, length) > t["GemmRoutine"].THIN_SIDE
     indirect = {
         "there are terms to sum": k > 0,
-        "k is above twice MIN_INDIRECT_SIZE, or m*n*k reaches its cube with m and n above 32": (
+        "k is above twice MIN_INDIRECT_SIZE, or m*n*k reaches its cube above THIN_SIDE": (
             bulky or k > 2 * threshold
         ),
     }

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from blasgate.timing.workload import SIZES, WINDOW_3X3, with_precision
 from blasgate_golden.case import Case
 
+_CUBES = (24, 40, 56, 80, 112, 160, 224, 320, 448, 640, 896, 1280)
+
 
 class Trials(NamedTuple):
     tuned: list[Case]
@@ -62,9 +64,8 @@ def trials(name: str, letter: str, kind: str) -> Trials:
         "im2col": [f"im2col/{images[0]}", f"col2im/{images[0]}", f"im2col/{images[1]}"],
         "convgemm": [f"convgemm/{each},kernels=32,batch=4" for each in images],
         "gemm threshold": [
-            _cube(size)
-            for size in (24, 40, 56, 80, 112, 160, 224, 320, 448, 640, 896, 1280)
-            if size <= 2 * large
+            *(_cube(size) for size in _CUBES if size <= 2 * large),
+            *(f"gemm/m={m},n={8 * side},k=96" for m in (12, 28)),
         ],
         "direct gemm": [
             _cube(large // 8),

@@ -18,7 +18,7 @@ from blasgate_kernels.plan import (
 from blasgate_kernels.programs import Program
 from blasgate_kernels.views import Matrix, dense
 
-THIN_SIDE, SKINNY_SIDE = 32, 64
+SKINNY_SIDE = 64
 SMALL_AREA = 1536**2
 
 
@@ -126,9 +126,10 @@ def product(
     m, n, k = c.rows, c.columns, 0 if alpha == 0 else a.columns
     if m == 0 or n == 0 or c.batch == 0 or (k == 0 and beta == 1):
         return
-    threshold = plan.parameters("GemmRoutine").MIN_INDIRECT_SIZE
+    p = plan.parameters("GemmRoutine")
+    threshold = p.MIN_INDIRECT_SIZE
     # Packing pays through reuse, of which a thin product has little, or by splitting a long sum.
-    large = (m * n * k >= threshold**3 and min(m, n) > THIN_SIDE) or k > 2 * threshold
+    large = (m * n * k >= threshold**3 and min(m, n) > p.THIN_SIDE) or k > 2 * threshold
     has_terms = {"a k above 0 and an alpha other than 0": k > 0}
     has_cores = {"tensor cores for it": plan.element.letter in plan.limits.tensor_precisions}
     path = plan.choose(

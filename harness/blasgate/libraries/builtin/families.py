@@ -117,9 +117,9 @@ TUNABLES = {
         _tunable(
             "GemmRoutine",
             _PRODUCTS,
-            lambda p: (p.MIN_INDIRECT_SIZE, 2 * p.MIN_INDIRECT_SIZE),
+            lambda p: (p.MIN_INDIRECT_SIZE, 2 * p.MIN_INDIRECT_SIZE, p.THIN_SIDE),
             sets=3,
-            modest={"MIN_INDIRECT_SIZE": (3, 6, 9)},
+            modest={"MIN_INDIRECT_SIZE": (3, 6, 9), "THIN_SIDE": (0, 16)},
             trials=["gemm threshold"],
         ),
         _tunable(
@@ -135,7 +135,7 @@ TUNABLES = {
         _tunable(
             "Gemm",
             _PRODUCTS,
-            lambda p: (*_tile(p), p.KP, 2 * p.CHUNK, 32, 64),
+            lambda p: (*_tile(p), p.KP, 2 * p.CHUNK, 64),
             sets=6,
             modest=_TILE | _SPLIT | {"KP": (8, 16), "PACK_WGS": (1, 12, 32)},
             implementation="STAGED",

@@ -1,6 +1,7 @@
 """The builtin library's tuning database, for the gate and the tuner."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
@@ -68,7 +69,7 @@ def _put(folder: Path, existing: Sequence[Row], row: Row) -> Path:
     if row.measured:
         entry["measured"] = dict(row.measured)
     tables.append(entry)
-    write_atomically(path, tomlkit.dumps(document))
+    write_atomically(path, re.sub(r"(?<=[^\n]\n)(?=\[\[row)", "\n", tomlkit.dumps(document)))
     return path
 
 
