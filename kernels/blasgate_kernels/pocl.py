@@ -1,6 +1,7 @@
-"""Makes the PoCL wheel work on processors that are newer than its LLVM."""
+"""Makes the PoCL wheel work on processors newer than its LLVM, and without a C toolchain."""
 
 import ctypes
+import os
 import platform
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 _WHEEL_BUILD = ("PoCL 3.0-rc2", "Release, RELOC, LLVM 14.0.6")
 # In that one frozen build, where the device struct points at its LLVM CPU name.
 _CPU_NAME_OFFSET = 640
+_STUBS = Path(__file__).with_name("link_stubs")
 _TARGETS = {
     "skylake-avx512": {"avx512f", "avx512cd", "avx512bw", "avx512dq", "avx512vl"},
     "haswell": {"avx2", "fma", "f16c", "bmi2"},
@@ -49,8 +51,14 @@ def _target_string() -> ctypes.Array[ctypes.c_char]:
 
 
 def repair(device: "cl.Device") -> None:
-    """Must come before the device's first build. No build option or variable has this effect."""
-    if is_wheel(device) and device.version.endswith("-generic"):
+    """Must come before the device's first build."""
+    if not is_wheel(device):
+        return
+    # It links with libc and libgcc, whose symbols the process has anyway. The system's come first.
+    paths = os.environ.get("LIBRARY_PATH", "").split(os.pathsep)
+    os.environ["LIBRARY_PATH"] = os.pathsep.join(dict.fromkeys(filter(None, [*paths, str(_STUBS)])))
+    if device.version.endswith("-generic"):
+        # No build option or environment variable has this effect.
         address = device.int_ptr + _CPU_NAME_OFFSET
         if ctypes.c_char_p.from_address(address).value == b"generic":
             ctypes.c_void_p.from_address(address).value = ctypes.addressof(_target_string())
