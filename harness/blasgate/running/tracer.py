@@ -57,7 +57,10 @@ class Tracer:
 
     def _defines(self, address: int) -> Mapping[str, int]:
         if address not in self._programs:
-            program = cl.Program.from_int_ptr(address)  # held, so that its address is not reused
+            try:
+                program = cl.Program.from_int_ptr(address)  # held, so its address is not reused
+            except cl.LogicError:
+                return {}  # Intel's runtime forgets a released program, though its kernels live on
             found = _DEFINE.findall(program.get_info(cl.program_info.SOURCE))
             self._programs[address] = program, {name: int(value) for name, value in found[::-1]}
             self.compiled.update(program.get_info(cl.program_info.KERNEL_NAMES).split(";"))
