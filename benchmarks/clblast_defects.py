@@ -8,13 +8,14 @@ Each runs in its own process, on the first CPU device that is not the PoCL wheel
 import ctypes
 import subprocess
 import sys
-from ctypes import c_float, c_int, c_size_t, c_void_p
+from ctypes import c_float, c_int, c_size_t, c_uint16, c_void_p
 
 import numpy as np
 import pyopencl as cl
 
 ROW, COL, NO, TRANS, UPPER, NONUNIT, CORRELATION = map(c_int, (101, 102, 111, 112, 121, 131, 151))
 NAN, ONE, ZERO = float("nan"), c_float(1), c_float(0)
+HALF_ONE = 0x3C00
 XGEMM = {"GEMMK": 1, "KWG": 1, "KWI": 1, "MDIMA": 8, "MDIMC": 8, "NDIMB": 8, "NDIMC": 8}
 XGEMM |= dict.fromkeys(("SA", "SB", "STRM", "STRN"), 0) | {
     "VWM": 1,
@@ -32,14 +33,15 @@ class Library:
             p for p in cl.get_platforms() if "3.0-rc2" not in p.version and "grind" not in p.name
         ]
         device = next(d for p in usable for d in p.get_devices() if d.type & cl.device_type.CPU)
-        self.queue = cl.CommandQueue(cl.Context([device]))
+        self.context = cl.Context([device])
+        self.queue = cl.CommandQueue(self.context)
 
     def __call__(self, name, *arguments):
         """Arrays become buffers, and are read back. Returns the status."""
         flags, buffers, converted = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR, [], []
         for each in arguments:
             if isinstance(each, np.ndarray):
-                buffers.append((each, cl.Buffer(self.queue.context, flags, hostbuf=each)))
+                buffers.append((each, cl.Buffer(self.context, flags, hostbuf=each)))
                 converted.append(c_void_p(buffers[-1][1].int_ptr))
             else:
                 converted.append(c_size_t(each) if isinstance(each, int) else each)
@@ -233,6 +235,22 @@ def rank_k_tiles(call):
         48,
     )
     return f"{np.count_nonzero(c != np.triu(np.ones((48, 48))))} wrong", "0 wrong"
+
+
+def half_batch_scalars(call):
+    if "cl_khr_fp16" not in call.queue.device.extensions:
+        raise SystemExit("not tried: the device has no half precision")
+    x, y, offsets = np.ones(1, np.float16), np.ones(1, np.float16), (c_size_t * 1)(0)
+    call("HaxpyBatched", 1, (c_uint16 * 1)(HALF_ONE), x, offsets, 1, y, offsets, 1, 1)
+    return y[0], 2
+
+
+def half_sums(call):
+    if "cl_khr_fp16" not in call.queue.device.extensions:
+        raise SystemExit("not tried: the device has no half precision")
+    a, c = np.ones(4096, np.float16), np.zeros(1, np.float16)
+    call("Hsyrk", ROW, UPPER, NO, 1, 4096, c_uint16(HALF_ONE), a, 0, 4096, c_uint16(0), c, 0, 1)
+    return c[0], 4096
 
 
 DEFECTS = {

@@ -106,7 +106,8 @@ def plan_jobs(
             elif settings.routine and not held:
                 reason = f"{library.name} does not have it in the precisions asked for"
                 skipped.setdefault((device.label, reason), []).append(routine)
-        used = {key for each in (*jobs, *cases) for key in each.overrides}
+        used = {key for job in jobs for key in job.overrides}
+        used |= {key for case in cases for key in case.overrides}
         for key in library.spelled(settings.overrides).keys() - used:
             skipped.setdefault((device.label, "no routine that is selected uses it"), []).append(
                 f"--set {key}"
