@@ -136,8 +136,9 @@ def test_every_routine_has_a_valid_workload_in_each_layout():
 
 @pytest.mark.parametrize(("now", "cause"), [(100.0, "share less cache"), (25.0, "save it again")])
 def test_cores_that_have_been_moved_make_a_baseline_inconclusive(quiet, monkeypatch, now, cause):
-    bench(save=True, case=AXPY)
+    repeatable = "copy/s/n=1024"
+    bench(save=True, case=repeatable)
     monkeypatch.setattr(placement.Placement, "handover", lambda self: now)
     monkeypatch.setattr(placement, "_PATIENCE_SECONDS", 0.1)
-    (timing,) = bench(library="planted:RunsThrice", case=AXPY).timings
+    (timing,) = bench(library="planted:RunsThrice", case=repeatable).timings
     assert timing.verdict == "inconclusive" and cause in timing.note
