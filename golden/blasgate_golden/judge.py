@@ -13,6 +13,7 @@ from blasgate_golden.routine import Args
 
 # Netlib's limit on error / (eps * the sum of the terms' magnitudes).
 TEST_RATIO = 16
+_ROUGH_RATIO = TEST_RATIO / 4
 # How many standard deviations a partial sum of random signs is taken to stray at most.
 _WANDER = 10
 
@@ -41,6 +42,10 @@ def _inputs(problem: Problem, convert: Callable[[Array], Array], **replaced: Arr
         listed = isinstance(scalar, np.ndarray)
         values[name] = convert(scalar).reshape(-1, *[1] * depth) if listed else scalar
     return Args(**values)
+
+
+def _as_given(dense: Array) -> Array:
+    return dense
 
 
 def _working(problem: Problem) -> Callable[[Array], Array]:
@@ -146,9 +151,30 @@ def _equally_good(problem: Problem, expected: int, got: int) -> bool:
     return bool(rounded and best - chosen <= 2 * problem.case.precision.limits.eps * abs(best))
 
 
+def _plainly_right(problem: Problem, outputs: Mapping[str, Array]) -> bool:
+    """Extended precision is slow, and not needed for outputs that are close to a reference in
+    double precision: that reference takes up a small part of the allowance itself.
+    """
+    routine = problem.case.routine
+    plain = routine.exact and not (routine.ranking or problem.idle or problem.case.args.scale)
+    if not plain or problem.sort != "reals" or problem.case.precision.limits.bits != 64:
+        return False
+    replaced = outputs if routine.solves else {}
+    rough = routine.reference(_inputs(problem, _as_given, **replaced))
+    magnitudes = _magnitudes(problem, **replaced)
+    for name, values in rough.items():
+        got = problem.scalars.get("alpha", 1) * problem.dense[name] if replaced else outputs[name]
+        bound = _ROUGH_RATIO * float(problem.case.precision.limits.eps) * magnitudes[name]
+        if not ((np.abs(got - _held(problem, name, values)) <= bound) & np.isfinite(bound)).all():
+            return False
+    return True
+
+
 def judge(problem: Problem, outputs: Mapping[str, Array]) -> Mismatch | None:
     """The first output that is wrong, if any is."""
     with np.errstate(all="ignore"):
+        if _plainly_right(problem, outputs):
+            return None
         if problem.case.routine.solves and not problem.integers:
             return _judge_residual(problem, *next(iter(outputs.items())))
         magnitudes: Mapping[str, Any] | None = None

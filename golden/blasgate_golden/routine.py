@@ -82,6 +82,11 @@ class Routine:
         return {n: self.choices.get(n, OPTIONS[n]) for n in self.names if n in OPTIONS}
 
     @cached_property
+    def orientation(self) -> tuple[str, ...]:
+        """The layout and the transposes."""
+        return tuple(name for name in self.options if name.startswith(("layout", "trans")))
+
+    @cached_property
     def dimensions(self) -> tuple[str, ...]:
         return tuple(name for name in self.names if name in DIMENSIONS)
 

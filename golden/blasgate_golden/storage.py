@@ -1,6 +1,6 @@
 """Index maps: where a dense operand's elements lie in its buffer."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import prod
 from typing import Any
 
@@ -75,7 +75,7 @@ class Placement:
         starts = [self.offset + member * self.stride for member in range(self.batch or 0)]
         return starts[::-1] if self._backwards else starts
 
-    @property
+    @cached_property
     def mask(self) -> Array | None:
         """Which elements are read or written, unless all are. A unit diagonal is not."""
         if self.operand.structure == "general" and self.operand.storage != "banded":
@@ -100,41 +100,48 @@ class Placement:
             self.shape, buffer.dtype, buffer, start * size, [s * size for s in strides]
         )
 
-    def _positions(self) -> tuple[tuple[Array, ...], Array]:
-        """The held elements of band or packed storage, and where each lies."""
-        assert self.mask is not None
-        held = np.nonzero(self.mask)
+    @cached_property
+    def _positions(self) -> Array | None:
+        """Where the held elements of band or packed storage lie, row by row."""
+        if self.mask is None or self.operand.storage == "matrix":
+            return None
+        held = np.divmod(np.flatnonzero(self.mask), self.member_shape[1] or 1)
         line, position = held if self.by_rows else held[::-1]
         before = self.below if self.by_rows else self.above
+        lines = np.arange(self.member_shape[0 if self.by_rows else 1])
         if self.operand.storage == "banded":
-            return held, self.offset + line * self.step + before + position - line
-        triangle = line * (line + 1) // 2
-        start = triangle if before else line * self.member_shape[0] - triangle
-        return held, self.offset + start + position
+            starts = lines * (self.step - 1) + before
+        else:
+            triangle = lines * (lines + 1) // 2
+            starts = triangle if before else lines * self.member_shape[0] - triangle
+        positions: Array = (self.offset + starts)[line] + position
+        return positions
 
     def write(self, buffer: Array, dense: Array) -> None:
-        if not self.size:
-            return
-        if self.operand.storage in ("banded", "packed"):
-            held, positions = self._positions()
-            buffer[positions] = dense[held]
-        elif (mask := self.mask) is None:
-            self._strided(buffer)[...] = dense
-        else:
-            np.copyto(self._strided(buffer), dense, where=mask)
+        if self._positions is not None:
+            buffer[self._positions] = dense[self.mask]
+        elif self.size:
+            np.copyto(
+                self._strided(buffer), dense, "unsafe", True if self.mask is None else self.mask
+            )
 
     def read(self, buffer: Array) -> Array:
         """The held elements, with zeros between them."""
-        mask = self.mask
-        if self.size and mask is None:
+        if self.size and self.mask is None:
             return self._strided(buffer).copy()
         dense = np.zeros(self.shape, buffer.dtype)
-        if self.operand.storage in ("banded", "packed"):
-            held, positions = self._positions()
-            dense[held] = buffer[positions]
-        elif self.size and mask is not None:
-            np.copyto(dense, self._strided(buffer), where=mask)
+        if self._positions is not None:
+            dense[self.mask] = buffer[self._positions]
+        elif self.size and self.mask is not None:
+            np.copyto(dense, self._strided(buffer), where=self.mask)
         return dense
+
+    def restore(self, buffer: Array, source: Array) -> None:
+        """Gives the held elements the values that they have in another buffer."""
+        if self._positions is not None:
+            buffer[self._positions] = source[self._positions]
+        elif self.size:
+            self.write(buffer, self._strided(source))
 
     def held_count(self) -> int:
         if self.operand.storage == "banded":

@@ -7,7 +7,7 @@ from blasgate_golden.algebra import product
 from blasgate_golden.case import parse_case
 from blasgate_golden.contract import NETLIB, Contract
 from blasgate_golden.data import Problem
-from blasgate_golden.judge import judge
+from blasgate_golden.judge import expected_outputs, judge
 from blasgate_golden.storage import placements
 
 
@@ -78,3 +78,18 @@ def test_the_split_product_beats_double_precision():
     exact = sum(Fraction(x) * Fraction(y) for x, y in zip(a[3], b[:, 5], strict=True))
     got = product(a.astype(np.longdouble), b.astype(np.longdouble))[3, 5]
     assert abs(Fraction(*got.as_integer_ratio()) - exact) <= 16 * float(np.finfo(np.longdouble).eps)
+
+
+@pytest.mark.parametrize("text", ["gemv/d/m=3,n=4", "herk/z/n=4,k=3", "trsv/d/n=4"])
+def test_the_quick_look_at_doubles_passes_nothing_beyond_the_bound(text):
+    problem = posed(text, "reals")
+    if problem.case.routine.solves:
+        right = {"x": np.linalg.solve(problem.dense["a"], problem.dense["x"])}
+    else:
+        dtype = problem.case.precision.dtype
+        right = {name: each.astype(dtype) for name, each in expected_outputs(problem).items()}
+    assert judge(problem, right) is None
+    for fault in (2e-14, np.nan, np.inf):
+        ((name, wrong),) = ((name, each.copy()) for name, each in right.items())
+        wrong.flat[1] += fault
+        assert judge(problem, {name: wrong})

@@ -15,7 +15,6 @@ from blasgate_golden.case import Case
 from blasgate_golden.dispatch.trace import Trace
 from blasgate_golden.routine import BANDS
 
-_ORIENTATION = ("layout", "trans", "trans_a", "trans_b")
 _IDEALS, _SPOILED = 36, 3
 
 
@@ -77,8 +76,7 @@ def boundary_cases(
     expected: Callable[[Case], Trace | None],
     random: Random,
 ) -> Iterator[Case]:
-    routine = plain.routine
-    names = [name for name in routine.options if name in _ORIENTATION]
+    routine, names = plain.routine, plain.routine.orientation
     choices = list(product(shapes, product(*(routine.options[name] for name in names))))
     squares = choices[: len(choices) // len(shapes)]
     others = choices[len(squares) :]

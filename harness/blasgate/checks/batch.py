@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from time import monotonic
 from typing import NamedTuple
 
 from blasgate.cases.effort import EFFORTS
@@ -21,7 +22,7 @@ from blasgate_golden.storage import placements
 from blasgate_kernels.family import Values
 
 MAX_CASE_ELEMENTS = 1 << 28
-_ORIENTATION = ("layout", "trans", "trans_a", "trans_b")
+_SILENT_SECONDS = 0.05
 
 
 class Opening(NamedTuple):
@@ -30,8 +31,9 @@ class Opening(NamedTuple):
 
 
 class Progress(NamedTuple):
-    """One case done. Of what it reached, only what is new to this job is sent."""
+    """Sent for a case that fails or reaches something new to this job, and now and then."""
 
+    done: int
     failures: list[Failure]
     kernels: list[tuple[str, str]]  # each with the call's layout and transposes
     branches: list[tuple[str, str, bool]]
@@ -89,16 +91,22 @@ def run_job(station: Station, job: Job, start: int = 0) -> Iterator[Opening | Pr
     cases, parameters = _cases(station, job)
     yield Opening([case.id for case in cases], parameters)
     sent: set[object] = set()
-    names = [name for name in ROUTINES[job.routine].options if name in _ORIENTATION]
-    for case in cases[start:]:
+    due, total = 0.0, len(cases)
+    cases.reverse()
+    del cases[total - start :]
+    for index in range(start, total):
+        station.bookmark.position, case = index, cases.pop()  # which frees its index maps
         failures, kernels, trace = check_case(station, case)
-        orientation = " ".join(getattr(case.args, name) for name in names)
+        orientation = " ".join(getattr(case.args, name) for name in case.routine.orientation)
         reached = {(kernel, orientation) for kernel in kernels} - sent
         branches = trace.branches - sent if trace else set()
         compiled = station.tracer.compiled - sent if reached else set()
-        sent.update(reached, branches, compiled)
-        checked = trace is not None or not kernels
-        yield Progress(failures, list(reached), list(branches), list(compiled), checked)
+        checked, done = trace is not None or not kernels, index + 1
+        news = failures or reached or branches or not checked
+        if news or not cases or monotonic() > due:
+            sent.update(reached, branches, compiled)
+            yield Progress(done, failures, list(reached), list(branches), list(compiled), checked)
+            due = monotonic() + _SILENT_SECONDS
 
 
 def failures_of(station: Station, case: Case) -> list[Failure]:

@@ -65,7 +65,7 @@ def observe(
             poison.fill(problem, name, slot, region.image, region.start, poisoned)
         else:
             region.image[:] = slot + 2
-        before[name] = region.image.tobytes()
+        before[name] = bytearray(region.image.data)
     buffers = {name: region.publish() for name, region in regions.items()}
     call = Call(problem.case, problem.scalars, problem.placed, buffers, station.tracer.queue)
     refused, launches = attempt(station, call)
@@ -76,7 +76,7 @@ def observe(
         each = problem.placed[name]
         if valid and each.operand.written:
             outputs[name] = each.read(image[start:])
-            each.write(image[start:], each.read(np.frombuffer(before[name], each.dtype)[start:]))
-        if image.tobytes() != before[name]:
+            each.restore(image[start:], np.frombuffer(before[name], each.dtype)[start:])
+        if before[name] != image.data:  # a bytearray compares without a copy
             strays.append(Stray(name, poison.changed(before[name], image) - start))
     return Observation(refused, launches, outputs, strays)

@@ -1,7 +1,7 @@
 """One case that failed, and how its wrong elements are described."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -10,6 +10,9 @@ from blasgate.devices.info import Device
 from blasgate.reports.model import Finding
 from blasgate_golden.judge import Mismatch
 from blasgate_golden.precisions import Array
+
+if TYPE_CHECKING:
+    from blasgate.running.worker import WorkerDied
 
 _SAMPLES, _PICTURE_SIDE = 3, 48
 
@@ -23,6 +26,10 @@ class Failure(msgspec.Struct, frozen=True):
     where: str = ""
     samples: tuple[str, ...] = ()
     picture: tuple[str, ...] = ()  # rows of "#" for wrong and "." for right
+
+    @classmethod
+    def of_death(cls, death: "WorkerDied", case: str) -> "Failure":
+        return cls(death.kind, death.kind, str(death), case)
 
     def finding(self, device: Device, count: int = 1, known: str = "") -> Finding:
         routine, precision = self.case.split("/")[:2]

@@ -24,9 +24,9 @@ CAUSES = {
 
 @cache
 def _nan(dtype: np.dtype[Any], slot: int) -> Array:
-    """One element. It differs between operands, so that copying a guard shows too."""
+    """The bits of each part. They differ between operands, so that copying a guard shows too."""
     size = dtype.itemsize // (2 if dtype.kind == "c" else 1)
-    return np.full(dtype.itemsize // size, _SIGNALLING[size] + slot, f"u{size}").view(dtype)
+    return np.full(dtype.itemsize // size, _SIGNALLING[size] + slot, f"u{size}")
 
 
 def _has_unread_diagonal(problem: Problem, name: str) -> bool:
@@ -50,20 +50,23 @@ def fill(
 ) -> None:
     each, dense = problem.placed[name], problem.dense[name]
     nan = _nan(each.dtype, slot)
-    image[:] = nan if "unused" in poisoned else _HARMLESS
+    if "unused" in poisoned:
+        image.view(nan.dtype).fill(nan[0])
+    else:
+        image.fill(_HARMLESS)
     if each.operand.role == "out":
         return
     if unread := problem.unread(name):
         if f"{unread[0]}-0" in poisoned:
             dense = dense.copy()
-            dense[unread[1]] = nan
+            dense[unread[1]] = nan.view(each.dtype)
     elif "diagonal" in poisoned and _has_unread_diagonal(problem, name):
         dense = dense.copy()
         np.fill_diagonal(dense.imag, np.nan)
     each.write(image[start:], dense)
 
 
-def changed(before: bytes, image: Array) -> Array:
+def changed(before: bytearray, image: Array) -> Array:
     """The positions in the image whose bits differ from before."""
     differs = np.frombuffer(before, np.uint8) != image.view(np.uint8)
     return np.flatnonzero(differs.reshape(image.size, -1).any(axis=1))

@@ -35,10 +35,6 @@ class JobResult(msgspec.Struct):
     rules_used: set[int] = set()
 
 
-def _death(death: WorkerDied, case: str) -> Failure:
-    return Failure(death.kind, death.kind, str(death), case)
-
-
 class Runner:
     def __init__(self, worker: Worker, rules: Sequence[Rule] = (), *, shrinks: bool = True) -> None:
         self.worker, self._rules, self._shrinks = worker, rules, shrinks
@@ -49,7 +45,7 @@ class Runner:
         try:
             return self.worker.call(failures_of, case)
         except WorkerDied as death:
-            return [_death(death, case.id)]
+            return [Failure.of_death(death, case.id)]
 
     def collect(self, job: Job, result: JobResult) -> tuple[list[Failure], Opening]:
         plain = Case(ROUTINES[job.routine], PRECISIONS[job.precision], overrides=job.overrides)
@@ -60,7 +56,7 @@ class Runner:
                     if isinstance(message, Opening):
                         opening = message
                         continue
-                    result.cases += 1
+                    result.cases = message.done
                     result.dispatch_unchecked += not message.dispatch_checked
                     result.kernels.update(message.kernels)
                     result.branches.update(message.branches)
@@ -70,10 +66,9 @@ class Runner:
                     if crashes >= _MAX_CRASHES:
                         break
             except WorkerDied as death:
-                failures.append(
-                    _death(death, opening.cases[min(result.cases, len(opening.cases) - 1)])
-                )
-                result.cases += 1
+                index = min(max(result.cases, death.bookmark), len(opening.cases) - 1)
+                failures.append(Failure.of_death(death, opening.cases[index]))
+                result.cases = index + 1
                 crashes += _MAX_CRASHES if death.kind == "hang" else 1
         result.not_run = max(len(opening.cases) - result.cases, 0)
         return failures, opening

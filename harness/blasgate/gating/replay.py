@@ -63,10 +63,8 @@ def _alike(symptom: str) -> str:
 
 def _signature(failure: Failure) -> Hashable:
     """Sizes follow the tiles, so one fault shows in other cases under other parameters."""
-    args = vars(parse_case(failure.case).args)
-    orientation = tuple(
-        value for name, value in args.items() if name.startswith(("layout", "trans"))
-    )
+    case = parse_case(failure.case)
+    orientation = tuple(getattr(case.args, name) for name in case.routine.orientation)
     return _alike(failure.symptom), frozenset(failure.kernels), orientation
 
 

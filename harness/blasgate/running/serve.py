@@ -1,5 +1,6 @@
 """The worker's main loop."""
 
+import gc
 import inspect
 import pickle
 import resource
@@ -10,6 +11,7 @@ from multiprocessing.connection import Connection
 import pyopencl as cl
 
 from blasgate.errors import BlasgateError
+from blasgate.running.bookmark import Bookmark
 from blasgate.running.lifetime import exit_with
 from blasgate.running.station import Station
 
@@ -39,7 +41,8 @@ def serve(connection: Connection, station: Station) -> None:
 
 
 if __name__ == "__main__":
-    descriptor, parent, library, database = sys.argv[1:]
+    descriptor, shared, parent, library, database = sys.argv[1:]
     exit_with(int(parent))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    serve(Connection(int(descriptor)), Station(library, database))
+    gc.set_threshold(50_000)  # cases make many small objects, and hardly any cycles
+    serve(Connection(int(descriptor)), Station(library, database, Bookmark(int(shared))))

@@ -10,6 +10,7 @@ from blasgate.devices import listing
 from blasgate.devices.info import Device
 from blasgate.libraries import load_library
 from blasgate.libraries.interface import Connection, InvalidParameters, Library
+from blasgate.running.bookmark import Bookmark
 from blasgate.running.memory import DeviceMemory, HostMemory
 from blasgate.running.tracer import Tracer
 from blasgate_golden.case import Case, Overrides
@@ -27,8 +28,8 @@ def gist(error: cl.Error) -> str:
 
 
 class Station:
-    def __init__(self, library: str, database: str) -> None:
-        self._library = library, database
+    def __init__(self, library: str, database: str, bookmark: Bookmark) -> None:
+        self._library, self.bookmark = (library, database), bookmark
         self.device_info: Device | None = None
         self._applied: tuple[str, str, Overrides] | None = None
         self._parameters: Parameters = {}

@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import IO, Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import IO, Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
 from blasgate.devices.info import Device
 from blasgate.errors import BlasgateError
 from blasgate.files import cache_folder
+from blasgate.running.bookmark import Bookmark
 from blasgate_kernels import pocl
 
 P = ParamSpec("P")
@@ -24,9 +25,17 @@ _LOW_DISK_BYTES = 16 << 20
 
 
 class WorkerDied(Exception):
-    def __init__(self, kind: str, cause: str, log: str = "") -> None:
-        super().__init__(f"{cause}: {log}" if log else cause)
+    def __init__(self, kind: str, cause: str, bookmark: int) -> None:
+        super().__init__(cause)
         self.kind = kind  # crash or hang
+        self.bookmark = bookmark  # how far it had got
+
+
+class _Child(NamedTuple):
+    process: subprocess.Popen[bytes]
+    connection: Connection
+    log: IO[bytes]
+    bookmark: Bookmark
 
 
 def cores() -> int:
@@ -55,7 +64,7 @@ class Worker:
         self.library, self.database, self.timeout = library, database, timeout
         self.device: Device | None = None
         self._threads, self._cache, self._abandoned = threads, kernel_cache(), False
-        self._child: tuple[subprocess.Popen[bytes], Connection, IO[bytes]] | None = None
+        self._child: _Child | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -101,22 +110,23 @@ class Worker:
             return
         ours, theirs = Pipe()
         log = tempfile.TemporaryFile()  # noqa: SIM115
-        arguments = [str(theirs.fileno()), str(os.getpid()), self.library, self.database]
-        with theirs:
+        with theirs, tempfile.TemporaryFile() as shared:
+            descriptors, bookmark = (theirs.fileno(), shared.fileno()), Bookmark(shared.fileno())
+            arguments = [*map(str, (*descriptors, os.getpid())), self.library, self.database]
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "blasgate.running.serve", *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                pass_fds=[theirs.fileno()],
+                pass_fds=descriptors,
                 env=self._environment(),
                 start_new_session=True,  # Ctrl-C is for the parent, which then stops this one
             )
-        self._child = process, ours, log
+        self._child = _Child(process, ours, log, bookmark)
 
     def stop(self) -> None:
         if self._child:
-            process, connection, log = self._child
+            process, connection, log, _ = self._child
             self._child = None
             process.kill()
             process.wait()
@@ -127,11 +137,11 @@ class Worker:
         """From another thread: whatever is using this worker fails soon, and cannot restart it."""
         self._abandoned = True
         if child := self._child:
-            child[0].kill()
+            child.process.kill()
 
     def _death(self) -> Exception:
         assert self._child
-        process, _, log = self._child
+        process, _, log, bookmark = self._child
         status = process.wait()
         log.seek(max(log.seek(0, os.SEEK_END) - 2000, 0))
         last_words = " ".join(log.read().decode(errors="replace").strip().splitlines()[-1:])
@@ -139,20 +149,21 @@ class Worker:
         if shutil.disk_usage(cache_folder()).free < _LOW_DISK_BYTES:
             return BlasgateError(f"the disk that holds {cache_folder()} is full")
         cause = signal.Signals(-status).name if status < 0 else f"exit status {status}"
-        return WorkerDied("crash", f"the process died of {cause}", last_words[:300])
+        cause += f": {last_words[:300]}" if last_words else ""
+        return WorkerDied("crash", f"the process died of {cause}", bookmark.position)
 
     def _receive(self, seconds: float) -> tuple[str, Any]:
         assert self._child
-        connection = self._child[1]
+        process, connection, _, bookmark = self._child
         waited, used = 0.0, None
         while not connection.poll(min(_IDLE_SECONDS, seconds - waited)):
-            waited, before, used = waited + _IDLE_SECONDS, used, _cpu_ticks(self._child[0].pid)
+            waited, before, used = waited + _IDLE_SECONDS, used, _cpu_ticks(process.pid)
             # Builds need the long limit. A CPU device that uses no CPU is not building.
             stuck = self.device and self.device.kind == "cpu" and used and used == before
             if stuck or waited >= seconds:
                 self.stop()
                 cause = "the process is deadlocked" if stuck else f"no answer within {seconds:g} s"
-                raise WorkerDied("hang", cause)
+                raise WorkerDied("hang", cause, bookmark.position)
         try:
             message: tuple[str, Any] = connection.recv()
         except (EOFError, OSError):
@@ -168,10 +179,11 @@ class Worker:
         """What a generator yields in the child. The time limit holds for each item."""
         self.start()
         assert self._child
+        self._child.bookmark.position = 0
         finished, seconds = False, max(self.timeout, _START_SECONDS)
         try:
             try:
-                self._child[1].send((self.device, function, args, kwargs))
+                self._child.connection.send((self.device, function, args, kwargs))
             except OSError:
                 raise self._death() from None
             while not finished:

@@ -178,7 +178,7 @@ class Comparison:
             try:
                 step(contest)
             except WorkerDied as death:
-                contest.failure = Failure(death.kind, death.kind, str(death), contest.case.id)
+                contest.failure = Failure.of_death(death, contest.case.id)
                 self.restart()
             if contest.failure:
                 contest.verdict, contest.note = "inconclusive", contest.failure.message
