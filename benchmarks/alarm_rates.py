@@ -23,7 +23,7 @@ import planted_work
 import blasgate
 from blasgate.devices.selection import select
 from blasgate.running.worker import Worker
-from blasgate.timing.placement import CLOSER
+from blasgate.timing.neighbours import CLOSER
 from blasgate_golden.case import parse_case
 
 SLOWED = "planted_work:Slowed"

@@ -5,9 +5,9 @@ import pytest
 
 from blasgate.devices.selection import select
 from blasgate.running.worker import Worker
-from blasgate.timing import comparison
+from blasgate.timing import comparison, recording
 from blasgate.timing.load import Load
-from blasgate.timing.placement import Placement
+from blasgate.timing.neighbours import Neighbours
 
 
 @pytest.fixture
@@ -15,7 +15,8 @@ def quiet(monkeypatch):
     """Other tests run beside this one, so only gross differences are to be judged, at once."""
     monkeypatch.setattr(Load, "busy", lambda self: False)
     monkeypatch.setattr(comparison, "_RESOLUTION", {"cpu": (1.5, 1e-4)})
-    monkeypatch.setattr(Placement, "handover", lambda self: 50.0)
+    monkeypatch.setattr(Neighbours, "handover", lambda self: 50e-6)
+    monkeypatch.setattr(recording, "_LEAST_SECONDS", 0)
     monkeypatch.setattr(comparison, "_MOST_DRIFT", 1000)
 
 

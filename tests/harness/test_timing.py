@@ -8,10 +8,11 @@ from random import Random
 import pytest
 
 import blasgate
-from blasgate.timing import placement
-from blasgate.timing.baselines import read_file
+from blasgate.timing import neighbours
+from blasgate.timing.baselines import Run, read_file
 from blasgate.timing.blame import likely_cause
 from blasgate.timing.load import Load
+from blasgate.timing.sampling import Sampler
 from blasgate.timing.statistics import Estimate, Sensitivity, across_processes, within_process
 from blasgate.timing.stopwatch import Profile
 from blasgate.timing.workload import workload
@@ -134,11 +135,26 @@ def test_every_routine_has_a_valid_workload_in_each_layout():
         }
 
 
-@pytest.mark.parametrize(("now", "cause"), [(100.0, "share less cache"), (25.0, "save it again")])
+@pytest.mark.parametrize(("now", "cause"), [(100e-6, "more disturbed"), (25e-6, "save it again")])
 def test_cores_that_have_been_moved_make_a_baseline_inconclusive(quiet, monkeypatch, now, cause):
     repeatable = "copy/s/n=1024"
     bench(save=True, case=repeatable)
-    monkeypatch.setattr(placement.Placement, "handover", lambda self: now)
-    monkeypatch.setattr(placement, "_PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(neighbours.Neighbours, "handover", lambda self: now)
+    monkeypatch.setattr(neighbours, "_PATIENCE_SECONDS", 0.1)
     (timing,) = bench(library="planted:RunsThrice", case=repeatable).timings
     assert timing.verdict == "inconclusive" and cause in timing.note
+
+
+def test_a_disturbed_machine_hides_no_gross_slowdown(quiet, monkeypatch):
+    bench(save=True)
+    monkeypatch.setattr(neighbours.Neighbours, "handover", lambda self: 56e-6)
+    assert bench(library="planted:RunsThrice", set=BAD).timings[0].verdict == "slower"
+
+
+def test_a_baseline_keeps_its_least_disturbed_runs(quiet, monkeypatch):
+    runs = (Run([us], [10.0], 50.0 + 10 * (us > 5)) for us in (9.0, 1.0, 8.0, 2.0, 3.0, 4.0))
+    monkeypatch.setattr(Sampler, "run", lambda *arguments: next(runs))
+    monkeypatch.setattr(neighbours.Neighbours, "calmest", 50.0)
+    bench(save=True, case=AXPY)
+    (entry,) = stored()[1]["cases"].values()
+    assert [run["own"] for run in entry["runs"]] == [[1], [2], [3], [4]]

@@ -49,9 +49,9 @@ def run_gate(settings: Settings, progress: Progress, base: str, candidate: Seque
                 "valid" if settings.static else "not run" if edit.takes_effect else "pass"
             )
     if pending := [edit for edit in edits if edit.change.verdict == "not run"]:
-        from blasgate.gating.dynamic import Trial  # static runs are spared its imports
+        from blasgate.gating.on_devices import OnDevices  # static runs are spared its imports
 
-        Trial(replace(settings, database=""), difference, report, progress).run(pending)
+        OnDevices(replace(settings, database=""), difference, report, progress).run(pending)
     if not edits:
         report.notes.append("No row changes.")
     elif settings.static:

@@ -19,7 +19,6 @@ from blasgate.checks.runner import JobResult, KnownToJob, Runner
 from blasgate.devices.info import Device
 from blasgate.errors import BlasgateError
 from blasgate.files import cache_folder, read_bytes, read_json, write_atomically
-from blasgate.gating.trial import under
 from blasgate.libraries.interface import Library
 from blasgate.reports.model import Finding
 from blasgate.running.pool import Pool
@@ -86,8 +85,8 @@ class Replayer:
         self._base_faults: dict[bytes, set[Hashable]] = {}
 
     def _job(self, replay: Replay, routine: str, values: Values) -> Job:
-        case = under(
-            self._library, replay.family, values, parse_case(f"{routine}/{replay.precision}")
+        case = self._library.reaching(
+            replay.family, values, parse_case(f"{routine}/{replay.precision}")
         )
         plain = {key: dict(each) for key, each in case.overrides.items()}
         return Job(replay.device, routine, replay.precision, "variant", plain)

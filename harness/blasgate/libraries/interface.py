@@ -16,7 +16,7 @@ from blasgate_golden.contract import NETLIB, Contract
 from blasgate_golden.dispatch.trace import Parameters, Trace
 from blasgate_golden.storage import Placement
 from blasgate_kernels.elements import ELEMENTS
-from blasgate_kernels.family import Family
+from blasgate_kernels.family import Family, Values
 from blasgate_kernels.identity import Limits
 
 if TYPE_CHECKING:
@@ -105,6 +105,7 @@ class Library(ABC):
     paths: Sequence[Path] = ()
     kernels: Sequence[str] = ()
     refusals: tuple[type[Exception], ...] = ()  # what it raises for invalid calls, besides Refused
+    checking_environment: Mapping[str, str] = {}  # for its workers in `blasgate check`
 
     @abstractmethod
     def has(self, routine: str, precision: str) -> bool: ...
@@ -145,6 +146,11 @@ class Library(ABC):
     def relevant(self, overrides: Overrides, routine: str, precision: str) -> Overrides:
         used = {each.family.name for each in self.families_of(routine, precision)}
         return {key: values for key, values in overrides.items() if key.partition(".")[0] in used}
+
+    def reaching(self, family: str, values: Values, case: Case) -> Case:
+        """The case with these values, and with what it takes to reach their kernels."""
+        wanted = {**self.tunables[family].forces, family: values}
+        return case.with_overrides(self.relevant(wanted, case.routine.name, case.precision.letter))
 
     @staticmethod
     def merged(parameters: Parameters, overrides: Overrides) -> Parameters:

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -63,6 +63,7 @@ class Worker:
     ) -> None:
         self.library, self.database, self.timeout = library, database, timeout
         self.device: Device | None = None
+        self.environment: Mapping[str, str] = {}  # more defaults for the child
         self._threads, self._cache, self._abandoned = threads, kernel_cache(), False
         self._child: _Child | None = None
 
@@ -100,7 +101,7 @@ class Worker:
         elif cores() == os.cpu_count():  # PoCL would pin to cores that are not ours
             defaults["POCL_AFFINITY"] = "1"
         paths = os.pathsep.join(os.path.abspath(path) for path in sys.path)  # noqa: PTH100
-        return defaults | os.environ | {"PYTHONPATH": paths}
+        return {**defaults, **self.environment, **os.environ, "PYTHONPATH": paths}
 
     def start(self) -> None:
         """Returns at once, so that several workers can start side by side."""

@@ -44,11 +44,14 @@ class _Answer(msgspec.Struct):
 class Executor:
     """Where items run: in each xdist worker, or in the only process."""
 
-    def __init__(self, settings: Settings, jobs: list[Job], worker: Worker) -> None:
-        self.settings, self.jobs, self.worker = settings, jobs, worker
+    def __init__(self, settings: Settings, jobs: list[Job], threads: int = 0) -> None:
+        self.settings, self.jobs = settings, jobs
         self.library = load_library(settings.library, settings.database)
         self.rules = load_known(settings.known, self.library)
-        self._runner = Runner(worker, self.rules)
+        self.worker = Worker(settings.library, settings.database, settings.timeout, threads)
+        self.worker.environment = self.library.checking_environment
+        self.worker.start()
+        self._runner = Runner(self.worker, self.rules)
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if "blasgate_job" in metafunc.fixturenames:
@@ -95,11 +98,10 @@ class Controller(Executor):
 
     def __init__(self, settings: Settings) -> None:
         self._started = time.monotonic()
-        worker = Worker(settings.library, settings.database, settings.timeout)
+        check_targets(settings)
+        super().__init__(settings, [])
+        worker = self.worker
         try:
-            worker.start()
-            check_targets(settings)
-            super().__init__(settings, [], worker)
             plan_jobs(self.library, settings, [])  # refuses bad usage before devices take time
             nightly = settings.tier == "full" and not settings.case
             devices = select(worker, settings.device, simulator=nightly)
@@ -181,10 +183,7 @@ def attach(config: pytest.Config) -> None:
     if given := getattr(config, "workerinput", {}).get(NAME):
         exit_with(os.getppid())
         orders = msgspec.json.decode(given, type=_Orders)
-        settings = orders.settings
-        worker = Worker(settings.library, settings.database, settings.timeout, orders.threads)
-        worker.start()
-        manager.register(Executor(settings, orders.jobs, worker), NAME)
+        manager.register(Executor(orders.settings, orders.jobs, orders.threads), NAME)
         return
     try:
         flags = {flag: config.getoption(f"blasgate_{flag}") for flag in FLAGS}

@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from statistics import median
 from typing import Annotated
 
 import msgspec
@@ -13,15 +14,16 @@ from blasgate.timing.statistics import within_process
 from blasgate.timing.stopwatch import Profile
 
 VERSION = 1
-_Times = Annotated[list[Annotated[float, msgspec.Meta(gt=0, lt=1e12)]], msgspec.Meta(min_length=1)]
+_Time = Annotated[float, msgspec.Meta(gt=0, lt=1e12)]
+_Times = Annotated[list[_Time], msgspec.Meta(min_length=1)]
 
 
-class Run(msgspec.Struct):
+class Run(msgspec.Struct, omit_defaults=True):
     """One process's samples in microseconds, each with that of the yardstick taken beside it."""
 
     own: _Times
     yardstick: _Times
-    handover: Annotated[float, msgspec.Meta(gt=0, lt=1e12)] = 1.0  # between cores, at the time
+    handover: _Time | None = None  # between a CPU's cores, at the time
 
     def __post_init__(self) -> None:
         if len(self.own) != len(self.yardstick):
@@ -41,6 +43,10 @@ class Stored(msgspec.Struct):
     calibration: str
     profile: Profile
     runs: Annotated[list[Run], msgspec.Meta(min_length=1)]
+
+    @property
+    def handover(self) -> float | None:
+        return median(run.handover or 0 for run in self.runs) or None
 
 
 class _File(msgspec.Struct):

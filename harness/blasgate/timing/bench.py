@@ -21,13 +21,15 @@ from blasgate.running.worker import Worker
 from blasgate.settings import Settings, parsed
 from blasgate.timing import stopwatch
 from blasgate.timing.baselines import Baselines, Stored, driver_of
-from blasgate.timing.comparison import Comparison, Contest
+from blasgate.timing.calibration import kind_for
+from blasgate.timing.comparison import judge
+from blasgate.timing.contest import Contest
 from blasgate.timing.outcome import finding_of, timing_of
+from blasgate.timing.recording import record
+from blasgate.timing.sampling import Sampler
 from blasgate.timing.workload import workload
 from blasgate_golden.case import Case, parse_case
 from blasgate_golden.catalogue import ROUTINES
-
-SAVED_PROCESSES = 3
 
 
 class _Bench:
@@ -78,25 +80,19 @@ class _Bench:
                 contest.stored = stored.get(plain.id)
             yield contest
 
-    def _save(
-        self,
-        comparison: Comparison,
-        contests: Sequence[Contest],
-        device: Device,
-        baselines: Baselines,
-    ) -> None:
-        comparison.record(contests, SAVED_PROCESSES)
-        entries = {}
-        for contest in contests:
-            if contest.verdict != "inconclusive" and contest.setup:
-                contest.verdict, kind = "saved", comparison.calibration(contest)
-                stored = Stored(driver_of(device), kind, contest.setup.profile, contest.runs)
-                entries[contest.case.with_overrides({}).id] = stored
+    def _save(self, contests: Sequence[Contest], device: Device, baselines: Baselines) -> None:
+        entries = {
+            each.case.with_overrides({}).id: Stored(
+                driver_of(device), kind_for(each.case, device), each.setup.profile, each.runs
+            )
+            for each in contests
+            if each.verdict == "saved" and each.setup
+        }
         if entries:
             baselines.save(entries)
             self.report.notes.append(f"Saved {len(entries)} cases in {baselines.path}.")
 
-    def _record(self, contests: Sequence[Contest], device: Device, worker: Worker) -> None:
+    def _report(self, contests: Sequence[Contest], device: Device, worker: Worker) -> None:
         report, settings = self.report, self.settings
         ceiling = cache(lambda kind: worker.call(stopwatch.ceiling, kind))
         flags = ["--against", settings.against] * bool(settings.against)
@@ -153,13 +149,14 @@ class _Bench:
                     each.on(device).call(station.connect)
                 baselines = Baselines(settings.baselines, self.library.name, device)
                 contests = list(self._contests(device, {} if self.rival else baselines.load()))
-                comparison = Comparison(device, worker, rival, self.progress.show)
+                sampler = Sampler(device, worker, rival, self.progress.show)
                 if settings.save:
-                    self._save(comparison, contests, device, baselines)
+                    record(sampler, contests)
+                    self._save(contests, device, baselines)
                 else:
-                    comparison.judge(contests)
+                    judge(sampler, contests)
                 self.report.devices.append(device.label)
-                self._record(contests, device, worker)
+                self._report(contests, device, worker)
         if not self.report.timings:
             reasons = "".join(
                 f"\n{wording.skipped_line(each)}" for each in settle(self.report).skipped

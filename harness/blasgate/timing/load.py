@@ -1,7 +1,9 @@
-"""Whether other programs want the processor right now."""
+"""Sharing the processor: whether other programs want it, and which core we time from."""
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from blasgate.devices.info import Device
@@ -35,3 +37,17 @@ class Load:
             time.sleep(0.01)
         self._patience -= time.monotonic() - started if busy else 0
         return not busy
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Which of a CPU device's threads shares the caller's core biases a process's short calls."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(allowed)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)

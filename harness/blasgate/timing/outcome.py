@@ -9,7 +9,7 @@ from blasgate.reports import wording
 from blasgate.reports.model import Finding, Timing
 from blasgate.timing.baselines import driver_of
 from blasgate.timing.blame import likely_cause
-from blasgate.timing.comparison import Contest
+from blasgate.timing.contest import Contest
 from blasgate_golden.storage import work
 
 _LARGEST_RATIO = 1e6

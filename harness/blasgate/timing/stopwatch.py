@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache
 from statistics import median
 from time import perf_counter
@@ -19,6 +20,7 @@ from blasgate.libraries.interface import Call
 from blasgate.running.station import Station
 from blasgate.running.tracer import Launch
 from blasgate.timing.calibration import Calibration, is_large
+from blasgate.timing.load import on_one_core
 from blasgate_golden.case import Case
 from blasgate_golden.data import Problem, draw
 from blasgate_golden.judge import judge
@@ -173,15 +175,16 @@ class Stopwatch:
         if not warm:
             enqueue()
             finish()
-        while not times or (sum(times) < _SAMPLE_SECONDS and len(times) < _SAMPLE_CALLS):
-            if flushed:
-                self._flush()
-            started = perf_counter()
-            enqueue()
-            finish()
-            times.append(perf_counter() - started)
-            if flushed and self._station.device.kind == "cpu":  # a flush takes milliseconds there
-                break
+        on_cpu = self._station.device.kind == "cpu"
+        most = 1 if flushed and on_cpu else _SAMPLE_CALLS  # a flush takes milliseconds there
+        with on_one_core() if on_cpu else nullcontext():
+            while sum(times) < _SAMPLE_SECONDS and len(times) < most:
+                if flushed:
+                    self._flush()
+                started = perf_counter()
+                enqueue()
+                finish()
+                times.append(perf_counter() - started)
         return median(times)
 
     def sample(self, case: Case) -> float:

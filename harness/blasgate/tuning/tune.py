@@ -14,7 +14,6 @@ from blasgate.devices.selection import select
 from blasgate.errors import BlasgateError
 from blasgate.gating.replay import Replay, Replayer
 from blasgate.gating.store import Tuned
-from blasgate.gating.trial import contests, under
 from blasgate.libraries import load_library
 from blasgate.reports.console import Progress
 from blasgate.reports.merge import settle
@@ -25,8 +24,10 @@ from blasgate.running.pool import Pool
 from blasgate.running.worker import Worker, WorkerDied
 from blasgate.settings import Settings, parsed
 from blasgate.timing import stopwatch
-from blasgate.timing.comparison import Comparison
+from blasgate.timing.comparison import judge
+from blasgate.timing.contest import between_parameters
 from blasgate.timing.outcome import timing_of
+from blasgate.timing.sampling import Sampler
 from blasgate.timing.trials import Trials, trials
 from blasgate.tuning import proof
 from blasgate.tuning.journal import Journal
@@ -98,7 +99,7 @@ class _Search:
         """Verifying also builds the kernels, which the timing worker then finds in the cache."""
         try:
             for case in self._trials.tuned:
-                given = under(self._tuner.library, self._family, values, case)
+                given = self._tuner.library.reaching(self._family, values, case)
                 if found := worker.on(self._device).call(proof.objection, given, self._family):
                     worker.stop()  # it may have damaged the process
                     return found
@@ -108,7 +109,7 @@ class _Search:
 
     def _seconds(self, values: Values) -> float:
         best, times = min((each[1] for each in self._journal.ranking()), default=math.inf), []
-        cases = [under(self._tuner.library, self._family, values, c) for c in self._trials.tuned]
+        cases = [self._tuner.library.reaching(self._family, values, c) for c in self._trials.tuned]
         for case in cases:
             samples = [self._worker.call(stopwatch.sample, case)]
             if len(cases) > 1 or samples[0] < 1.5 * best:
@@ -140,8 +141,10 @@ class _Search:
     def _flaw(self, values: Values) -> str:
         """What keeps a fast candidate from winning: its time on any trial, or a fault."""
         tuner, (tuned, held_out) = self._tuner, self._trials
-        pairs = contests(tuner.library, self._family, values, self._current, [*tuned, *held_out])
-        Comparison(self._device, self._worker, show=tuner.show).judge(pairs)
+        pairs = between_parameters(
+            tuner.library, self._family, values, self._current, [*tuned, *held_out]
+        )
+        judge(Sampler(self._device, self._worker, show=tuner.show), pairs)
         if doubtful := [each for each in pairs if each.verdict not in ("same", "faster")]:
             return f"{doubtful[0].verdict} on {doubtful[0].case.with_overrides({}).id}"
         if all(each.verdict != "faster" for each in pairs[: len(tuned)]):

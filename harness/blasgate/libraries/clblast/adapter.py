@@ -1,6 +1,7 @@
 """The adapter for CLBlast."""
 
 from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 import pyopencl as cl
@@ -89,6 +90,10 @@ class CLBlast(Library):
         orders_complex=False,
         real_results_in_complex=True,
     )
+
+    # It asks for each program's binary, for which PoCL compiles every kernel for any work-group
+    # size. Those are slower, but spare a second compile at the first launch.
+    checking_environment = MappingProxyType({"POCL_WORK_GROUP_SPECIALIZATION": "0"})
 
     def __init__(self, path: str = "") -> None:
         self.path = path

@@ -10,7 +10,6 @@ from blasgate.devices.info import Device
 from blasgate.devices.selection import select
 from blasgate.gating.changes import Difference, Edit
 from blasgate.gating.replay import Replay, Replayer
-from blasgate.gating.trial import contests
 from blasgate.reports import wording
 from blasgate.reports.console import Progress
 from blasgate.reports.model import Cell, Finding, Report, Skipped
@@ -18,8 +17,10 @@ from blasgate.running import station
 from blasgate.running.pool import Pool
 from blasgate.running.worker import Worker
 from blasgate.settings import Settings
-from blasgate.timing.comparison import Comparison
+from blasgate.timing.comparison import judge
+from blasgate.timing.contest import between_parameters
 from blasgate.timing.outcome import finding_of, timing_of
+from blasgate.timing.sampling import Sampler
 from blasgate.timing.trials import trials
 from blasgate_kernels.family import Values, format_values
 from blasgate_kernels.identity import Identity
@@ -27,7 +28,7 @@ from blasgate_kernels.identity import Identity
 _WORST_FIRST = ("slower", "inconclusive", "same", "faster")
 
 
-class Trial:
+class OnDevices:
     def __init__(
         self, settings: Settings, difference: Difference, report: Report, progress: Progress
     ) -> None:
@@ -96,8 +97,8 @@ class Trial:
                 )
                 self._block(edit, finding, "check", device)
             else:
-                pairs = contests(self._library, row.family, new, old, [*tuned, *held_out])
-                Comparison(device, worker, show=self._show).judge(pairs)
+                pairs = between_parameters(self._library, row.family, new, old, [*tuned, *held_out])
+                judge(Sampler(device, worker, show=self._show), pairs)
                 for contest in pairs:
                     verdicts.append(contest.verdict)
                     timing = timing_of(contest, device)
