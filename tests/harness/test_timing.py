@@ -135,13 +135,12 @@ def test_every_routine_has_a_valid_workload_in_each_layout():
         }
 
 
-@pytest.mark.parametrize(("now", "cause"), [(100e-6, "more disturbed"), (25e-6, "save it again")])
+@pytest.mark.parametrize(("now", "cause"), [(200e-6, "more disturbed"), (25e-6, "save it again")])
 def test_cores_that_have_been_moved_make_a_baseline_inconclusive(quiet, monkeypatch, now, cause):
-    repeatable = "copy/s/n=1024"
-    bench(save=True, case=repeatable)
+    bench(save=True)
     monkeypatch.setattr(neighbours.Neighbours, "handover", lambda self: now)
     monkeypatch.setattr(neighbours, "_PATIENCE_SECONDS", 0.1)
-    (timing,) = bench(library="planted:RunsThrice", case=repeatable).timings
+    (timing,) = bench(library="planted:RunsThrice", set=BAD).timings
     assert timing.verdict == "inconclusive" and cause in timing.note
 
 

@@ -19,7 +19,7 @@ from blasgate_golden.storage import placements
 
 _WRONG = {
     "index": ("wrong-index", "gives the wrong index"),
-    "ints": ("wrong-values", "wrong values on small integers, where every sum is exact"),
+    "ints": ("wrong-values", "wrong values on small integers"),
     "reals": ("inaccurate", "right on small integers, but beyond the error bound on reals"),
     "large": ("overflow", "wrong on large values, although the result is within range"),
     "small": ("underflow", "wrong on small values, although the result is within range"),
