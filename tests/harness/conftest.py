@@ -5,7 +5,7 @@ import pytest
 
 from blasgate.devices.selection import select
 from blasgate.running.worker import Worker
-from blasgate.timing import comparison, recording
+from blasgate.timing import comparison, neighbours
 from blasgate.timing.load import Load
 from blasgate.timing.neighbours import Neighbours
 
@@ -16,7 +16,7 @@ def quiet(monkeypatch):
     monkeypatch.setattr(Load, "busy", lambda self: False)
     monkeypatch.setattr(comparison, "_RESOLUTION", {"cpu": (1.5, 1e-4)})
     monkeypatch.setattr(Neighbours, "handover", lambda self: 50e-6)
-    monkeypatch.setattr(recording, "_LEAST_SECONDS", 0)
+    monkeypatch.setattr(neighbours, "LASTING_SECONDS", 0)
     monkeypatch.setattr(comparison, "_MOST_DRIFT", 1000)
 
 

@@ -151,7 +151,8 @@ def test_a_disturbed_machine_hides_no_gross_slowdown(quiet, monkeypatch):
 
 
 def test_a_baseline_keeps_its_least_disturbed_runs(quiet, monkeypatch):
-    runs = (Run([us], [10.0], 50.0 + 10 * (us > 5)) for us in (9.0, 1.0, 8.0, 2.0, 3.0, 4.0))
+    handovers = {0.5: 99.0, 1.0: 50.0, 8.0: 60.0, 2.0: 50.0, 3.0: 50.0, 4.0: 50.0}
+    runs = (Run([own], [10.0], handover) for own, handover in handovers.items())
     monkeypatch.setattr(Sampler, "run", lambda *arguments: next(runs))
     monkeypatch.setattr(neighbours.Neighbours, "calmest", 50.0)
     bench(save=True, case=AXPY)

@@ -21,7 +21,7 @@ class Contest:
     setup: Setup | None = None
     rival_setup: Setup | None = None
     runs: list[Run] = field(default_factory=list)
-    unfit_visits: int = 0  # processes in a row that gave no run
+    unfit_visits: int = 0  # processes that gave no run
     estimate: Estimate | None = None
     verdict: str = ""
     note: str = ""

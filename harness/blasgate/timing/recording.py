@@ -8,15 +8,14 @@ from blasgate.timing import neighbours
 from blasgate.timing.contest import Contest
 from blasgate.timing.sampling import Sampler
 
-_KEPT_RUNS, _MOST_RUNS = 4, 6
+_KEPT_RUNS, _USUAL_RUNS, _MOST_RUNS = 4, 5, 12
 _REACH = 0.1  # of the interval for a run's level
-# A disturbed baseline hides slowdowns, and a CPU's disturbances last this long.
-_LEAST_SECONDS = 25.0
 
 
 def _is_complete(contest: Contest, calmest: float | None) -> bool:
-    calm = [run for run in contest.runs if not neighbours.doubt(run.handover, calmest)]
-    return len(calm) >= _KEPT_RUNS or len(contest.runs) >= _MOST_RUNS
+    near = [run for run in contest.runs if not neighbours.are_closer(calmest, run.handover)]
+    calm = [run for run in near if not neighbours.doubt(run.handover, calmest)]
+    return len(calm) >= _KEPT_RUNS or len(near) >= _USUAL_RUNS or len(contest.runs) >= _MOST_RUNS
 
 
 def record(sampler: Sampler, contests: Sequence[Contest]) -> None:
@@ -29,7 +28,8 @@ def record(sampler: Sampler, contests: Sequence[Contest]) -> None:
         if run := sampler.run(contest, lambda each: each.high - each.value < _REACH):
             contest.runs.append(run)
 
-    earliest_end = time.monotonic() + _LEAST_SECONDS * (sampler.device.kind == "cpu")
+    # A disturbed baseline would hide slowdowns.
+    earliest_end = time.monotonic() + neighbours.LASTING_SECONDS * (sampler.device.kind == "cpu")
     sampler.each(contests, "timing", visit)
     while True:
         early, calmest = time.monotonic() < earliest_end, sampler.neighbours.calmest
@@ -39,6 +39,7 @@ def record(sampler: Sampler, contests: Sequence[Contest]) -> None:
         sampler.restart()
         sampler.each(lacking, "repeating", visit)
     for contest in contests:
-        # Every kind of disturbance adds time.
-        contest.runs = sorted(contest.runs, key=lambda run: median(run.own))[:_KEPT_RUNS]
+        # Disturbances add time, but cores that are moved apart also get more bandwidth.
+        contest.runs.sort(key=lambda r: (neighbours.are_closer(calmest, r.handover), median(r.own)))
+        del contest.runs[_KEPT_RUNS:]
         contest.verdict = contest.verdict or "saved"
