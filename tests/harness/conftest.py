@@ -5,7 +5,7 @@ import pytest
 
 from blasgate.devices.selection import select
 from blasgate.running.worker import Worker
-from blasgate.timing import comparison, neighbours
+from blasgate.timing import comparison, fitness, neighbours
 from blasgate.timing.load import Load
 from blasgate.timing.neighbours import Neighbours
 
@@ -17,7 +17,7 @@ def quiet(monkeypatch):
     monkeypatch.setattr(comparison, "_RESOLUTION", {"cpu": (1.5, 1e-4)})
     monkeypatch.setattr(Neighbours, "handover", lambda self: 50e-6)
     monkeypatch.setattr(neighbours, "LASTING_SECONDS", 0)
-    monkeypatch.setattr(comparison, "_MOST_DRIFT", 1000)
+    monkeypatch.setattr(fitness, "_MOST_DRIFT", 1000)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 import blasgate
-from blasgate.timing import neighbours
+from blasgate.timing import fitness, neighbours
 from blasgate.timing.baselines import Run, read_file
 from blasgate.timing.blame import likely_cause
 from blasgate.timing.load import Load
@@ -139,7 +139,7 @@ def test_every_routine_has_a_valid_workload_in_each_layout():
 def test_cores_that_have_been_moved_make_a_baseline_inconclusive(quiet, monkeypatch, now, cause):
     bench(save=True)
     monkeypatch.setattr(neighbours.Neighbours, "handover", lambda self: now)
-    monkeypatch.setattr(neighbours, "_PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(fitness, "_MOST_RETAKES", 1)
     (timing,) = bench(library="planted:RunsThrice", set=BAD).timings
     assert timing.verdict == "inconclusive" and cause in timing.note
 

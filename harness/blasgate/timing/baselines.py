@@ -1,8 +1,9 @@
 """Stored timings: a JSON file for each library and device, with a line for each case."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Annotated
 
 import msgspec
@@ -36,6 +37,12 @@ class Run(msgspec.Struct, omit_defaults=True):
     @property
     def level(self) -> float:
         return within_process(self.logs).value
+
+
+def growth(now: Sequence[Run], then: Sequence[Run], side: str) -> float:
+    """Of one side's own times, as a logarithm."""
+    late, early = (fmean(math.log(median(getattr(r, side))) for r in runs) for runs in (now, then))
+    return late - early
 
 
 class Stored(msgspec.Struct):

@@ -27,6 +27,10 @@ class Contest:
     note: str = ""
     failure: Failure | None = None
 
+    @property
+    def stored_levels(self) -> list[float]:
+        return [run.level for run in self.stored.runs] if self.stored else []
+
     def median_seconds(self, side: str = "own") -> float | None:
         samples = [sample for run in self.runs for sample in getattr(run, side)]
         return median(samples) / 1e6 if samples else None

@@ -15,7 +15,7 @@ _CALM, _ALIKE = 1.1, 1.4  # ratios of handover times; beyond the second, the cor
 # No kernel has been seen to slow by a higher power of that ratio.
 _MOST_SENSITIVE = 4
 LASTING_SECONDS = 25.0  # few disturbances last longer
-_PATIENCE_SECONDS, _PAUSE_SECONDS = 90.0, 0.02
+_PAUSE_SECONDS = 0.02
 FURTHER = "the cores are more disturbed than they were for the baseline"
 CLOSER = "the cores share more cache than they did for the baseline; save it again"
 
@@ -31,7 +31,8 @@ def doubt(now: float | None, then: float | None) -> float:
 
 class Neighbours:
     def __init__(self, worker: Worker) -> None:
-        self._worker, self._patience = worker, _PATIENCE_SECONDS
+        self._worker = worker
+        self.patience = LASTING_SECONDS  # for all waiting together
         self._seen: list[float] = []
 
     def handover(self) -> float:
@@ -45,6 +46,6 @@ class Neighbours:
 
     def wait_for(self, then: float | None) -> None:
         """Until a handover is about as quick as that, or patience has run out."""
-        while then and self._patience > 0 and doubt(1e6 * self.handover(), then):
+        while then and self.patience > 0 and doubt(1e6 * self.handover(), then):
             time.sleep(_PAUSE_SECONDS)
-            self._patience -= _PAUSE_SECONDS
+            self.patience -= _PAUSE_SECONDS

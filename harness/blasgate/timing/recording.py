@@ -30,6 +30,7 @@ def record(sampler: Sampler, contests: Sequence[Contest]) -> None:
 
     # A disturbed baseline would hide slowdowns.
     earliest_end = time.monotonic() + neighbours.LASTING_SECONDS * (sampler.device.kind == "cpu")
+    sampler.neighbours.patience *= _KEPT_RUNS
     sampler.each(contests, "timing", visit)
     while True:
         early, calmest = time.monotonic() < earliest_end, sampler.neighbours.calmest
