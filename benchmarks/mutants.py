@@ -24,7 +24,8 @@ from blasgate.checks.batch import Opening, run_job
 from blasgate.checks.jobs import plan_jobs
 from blasgate.devices.selection import discover, select
 from blasgate.libraries import load_library
-from blasgate.running.worker import Worker, WorkerDied, cores
+from blasgate.running.processes import cores
+from blasgate.running.worker import Worker, WorkerDied
 from blasgate.settings import Settings
 
 TARGET = 0.98

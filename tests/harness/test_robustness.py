@@ -11,8 +11,11 @@ from pathlib import Path
 
 import pytest
 
+from blasgate.checks.jobs import Job
+from blasgate.checks.runner import Runner
 from blasgate.errors import BlasgateError
 from blasgate.files import write_atomically
+from blasgate.running import worker
 
 CASE = ("check", "--case", "axpy/s/n=9", "--device", "cpu")
 
@@ -94,3 +97,11 @@ def test_without_ld_or_a_device_it_says_what_to_install(cli, tmp_path):
 def test_the_wheel_alone_is_enough(cli, tmp_path):
     done = cli("check", "--routine=gemv", "--tier=quick", OCL_ICD_VENDORS=str(tmp_path))
     assert done.returncode == 0 and "wheel" in done.stdout
+
+
+def test_a_worker_that_has_grown_too_large_is_replaced(monkeypatch, present_device):
+    with worker.Worker() as each:
+        for limit, kept in ((4 << 30, True), (16 << 20, False)):
+            monkeypatch.setattr(worker, "_BLOATED_BYTES", limit)
+            Runner(each).run(Job(present_device, "rotg", "s", "quick"))
+            assert bool(each._child) == kept

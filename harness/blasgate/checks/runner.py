@@ -128,6 +128,7 @@ class Runner:
         risky = ("crash", "wrong-values", "past-the-end", "before-the-start")
         if any(failure.symptom in risky and ":" in failure.case for failure in failures):
             self.worker.stop()
+        self.worker.stop_if_bloated()
         return result
 
 

@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from queue import LifoQueue
 from typing import Self, TypeVar
 
-from blasgate.running.worker import Worker, cores
+from blasgate.running.processes import cores
+from blasgate.running.worker import Worker
 from blasgate.settings import Settings
 
 T = TypeVar("T")

@@ -12,7 +12,7 @@ import pyopencl as cl
 
 from blasgate.errors import BlasgateError
 from blasgate.running.bookmark import Bookmark
-from blasgate.running.lifetime import exit_with
+from blasgate.running.processes import exit_with
 from blasgate.running.station import Station
 
 

@@ -15,13 +15,14 @@ from typing import IO, Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 from blasgate.devices.info import Device
 from blasgate.errors import BlasgateError
 from blasgate.files import cache_folder
+from blasgate.running import processes
 from blasgate.running.bookmark import Bookmark
 from blasgate_kernels import pocl
 
 P = ParamSpec("P")
 T = TypeVar("T")
 _START_SECONDS, _IDLE_SECONDS = 120, 4
-_LOW_DISK_BYTES = 16 << 20
+_LOW_DISK_BYTES, _BLOATED_BYTES = 16 << 20, 800 << 20
 
 
 class WorkerDied(Exception):
@@ -36,15 +37,6 @@ class _Child(NamedTuple):
     connection: Connection
     log: IO[bytes]
     bookmark: Bookmark
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _cpu_ticks(process: int) -> list[bytes] | None:
-    stat = Path(f"/proc/{process}/stat")
-    return stat.read_bytes().rpartition(b")")[2].split()[11:15] if stat.exists() else None
 
 
 def kernel_cache() -> Path:
@@ -63,6 +55,7 @@ class Worker:
     ) -> None:
         self.library, self.database, self.timeout = library, database, timeout
         self.device: Device | None = None
+        self.timed = True
         self.environment: Mapping[str, str] = {}  # more defaults for the child
         self._threads, self._cache, self._abandoned = threads, kernel_cache(), False
         self._child: _Child | None = None
@@ -98,7 +91,7 @@ class Worker:
         if self._threads:
             names = ("OPENBLAS_NUM_THREADS", "POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT")
             defaults |= dict.fromkeys(names, str(self._threads))
-        elif cores() == os.cpu_count():  # PoCL would pin to cores that are not ours
+        elif processes.cores() == os.cpu_count():  # PoCL would pin to cores that are not ours
             defaults["POCL_AFFINITY"] = "1"
         paths = os.pathsep.join(os.path.abspath(path) for path in sys.path)  # noqa: PTH100
         return {**defaults, **self.environment, **os.environ, "PYTHONPATH": paths}
@@ -124,6 +117,8 @@ class Worker:
                 start_new_session=True,  # Ctrl-C is for the parent, which then stops this one
             )
         self._child = _Child(process, ours, log, bookmark)
+        if not self.timed:
+            processes.favour_throughput(process.pid)
 
     def stop(self) -> None:
         if self._child:
@@ -133,6 +128,11 @@ class Worker:
             process.wait()
             connection.close()
             log.close()
+
+    def stop_if_bloated(self) -> None:
+        """Drivers and libraries keep every program that they have built."""
+        if self._child and processes.resident_bytes(self._child.process.pid) > _BLOATED_BYTES:
+            self.stop()
 
     def abandon(self) -> None:
         """From another thread: whatever is using this worker fails soon, and cannot restart it."""
@@ -158,7 +158,7 @@ class Worker:
         process, connection, _, bookmark = self._child
         waited, used = 0.0, None
         while not connection.poll(min(_IDLE_SECONDS, seconds - waited)):
-            waited, before, used = waited + _IDLE_SECONDS, used, _cpu_ticks(process.pid)
+            waited, before, used = waited + _IDLE_SECONDS, used, processes.cpu_ticks(process.pid)
             # Builds need the long limit. A CPU device that uses no CPU is not building.
             stuck = self.device and self.device.kind == "cpu" and used and used == before
             if stuck or waited >= seconds:

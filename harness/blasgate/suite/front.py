@@ -11,7 +11,7 @@ import pytest
 from blasgate.errors import BlasgateError
 from blasgate.reports.console import Progress
 from blasgate.reports.model import Report
-from blasgate.running.worker import cores
+from blasgate.running.processes import cores
 from blasgate.settings import Settings
 from blasgate.suite.session import Controller
 

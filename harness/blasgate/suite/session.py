@@ -19,8 +19,8 @@ from blasgate.reports import wording
 from blasgate.reports.model import Report, Skipped
 from blasgate.reports.output import check_targets, write_reports
 from blasgate.running import station
-from blasgate.running.lifetime import exit_with
-from blasgate.running.worker import Worker, cores
+from blasgate.running.processes import cores, exit_with
+from blasgate.running.worker import Worker
 from blasgate.settings import Settings, load_settings
 from blasgate.suite.plugin import FLAGS, NAME
 
@@ -49,7 +49,7 @@ class Executor:
         self.library = load_library(settings.library, settings.database)
         self.rules = load_known(settings.known, self.library)
         self.worker = Worker(settings.library, settings.database, settings.timeout, threads)
-        self.worker.environment = self.library.checking_environment
+        self.worker.timed, self.worker.environment = False, self.library.checking_environment
         self.worker.start()
         self._runner = Runner(self.worker, self.rules)
 
