@@ -11,6 +11,7 @@ import json
 import multiprocessing
 import os
 import random
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -117,6 +118,8 @@ def run_scenario(scenario, device, trials, folder):
             for each in report.timings:
                 if (each.case in alarms) != (each.case == target):
                     print(f"  trial {trial}: {each.verdict}, {each.case}, {each.ratio} {each.note}")
+            elapsed = time.monotonic() - started
+            print(f"  {trial + 1} runs in {elapsed:.0f} s: {dict(counts)}", file=sys.stderr)
     caught = f"{counts['caught']} caught, " if rounds else ""
     print(
         f"{scenario}: {trials} runs of {len(flags['case'])} cases, {caught}{counts['false']} with "

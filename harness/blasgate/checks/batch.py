@@ -1,5 +1,6 @@
 """The worker's side of a job: makes its cases, and checks them one by one."""
 
+from collections import deque
 from collections.abc import Iterator
 from functools import cache
 from time import monotonic
@@ -91,11 +92,10 @@ def run_job(station: Station, job: Job, start: int = 0) -> Iterator[Opening | Pr
     cases, parameters = _cases(station, job)
     yield Opening([case.id for case in cases], parameters)
     sent: set[object] = set()
-    due, total = 0.0, len(cases)
-    cases.reverse()
-    del cases[total - start :]
-    for index in range(start, total):
-        station.bookmark.position, case = index, cases.pop()  # which frees its index maps
+    due, waiting = 0.0, deque(cases[start:])
+    del cases  # so that each case's index maps are freed once it has run
+    for index in range(start, start + len(waiting)):
+        station.bookmark.position, case = index, waiting.popleft()
         failures, kernels, trace = check_case(station, case)
         orientation = " ".join(getattr(case.args, name) for name in case.routine.orientation)
         reached = {(kernel, orientation) for kernel in kernels} - sent
@@ -103,7 +103,7 @@ def run_job(station: Station, job: Job, start: int = 0) -> Iterator[Opening | Pr
         compiled = station.tracer.compiled - sent if reached else set()
         checked, done = trace is not None or not kernels, index + 1
         news = failures or reached or branches or not checked
-        if news or not cases or monotonic() > due:
+        if news or not waiting or monotonic() > due:
             sent.update(reached, branches, compiled)
             yield Progress(done, failures, list(reached), list(branches), list(compiled), checked)
             due = monotonic() + _SILENT_SECONDS

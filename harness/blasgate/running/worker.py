@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import IO, Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 from blasgate.devices.info import Device
 from blasgate.errors import BlasgateError
 from blasgate.files import cache_folder
+from blasgate.libraries import load_library
 from blasgate.running import processes
 from blasgate.running.bookmark import Bookmark
 from blasgate_kernels import pocl
@@ -51,12 +52,18 @@ class Worker:
     """
 
     def __init__(
-        self, library: str = "builtin", database: str = "", timeout: float = 120, threads: int = 0
+        self,
+        library: str = "builtin",
+        database: str = "",
+        timeout: float = 120,
+        threads: int = 0,
+        *,
+        for_checks: bool = False,
     ) -> None:
+        """One that is `for_checks` gets through many calls sooner, and is unfit to time any."""
         self.library, self.database, self.timeout = library, database, timeout
         self.device: Device | None = None
-        self.timed = True
-        self.environment: Mapping[str, str] = {}  # more defaults for the child
+        self._for_checks = for_checks
         self._threads, self._cache, self._abandoned = threads, kernel_cache(), False
         self._child: _Child | None = None
 
@@ -93,8 +100,10 @@ class Worker:
             defaults |= dict.fromkeys(names, str(self._threads))
         elif processes.cores() == os.cpu_count():  # PoCL would pin to cores that are not ours
             defaults["POCL_AFFINITY"] = "1"
+        if self._for_checks:
+            defaults |= load_library(self.library, self.database).checking_environment
         paths = os.pathsep.join(os.path.abspath(path) for path in sys.path)  # noqa: PTH100
-        return {**defaults, **self.environment, **os.environ, "PYTHONPATH": paths}
+        return {**defaults, **os.environ, "PYTHONPATH": paths}
 
     def start(self) -> None:
         """Returns at once, so that several workers can start side by side."""
@@ -117,7 +126,7 @@ class Worker:
                 start_new_session=True,  # Ctrl-C is for the parent, which then stops this one
             )
         self._child = _Child(process, ours, log, bookmark)
-        if not self.timed:
+        if self._for_checks:
             processes.favour_throughput(process.pid)
 
     def stop(self) -> None:

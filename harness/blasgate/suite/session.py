@@ -48,8 +48,9 @@ class Executor:
         self.settings, self.jobs = settings, jobs
         self.library = load_library(settings.library, settings.database)
         self.rules = load_known(settings.known, self.library)
-        self.worker = Worker(settings.library, settings.database, settings.timeout, threads)
-        self.worker.timed, self.worker.environment = False, self.library.checking_environment
+        self.worker = Worker(
+            settings.library, settings.database, settings.timeout, threads, for_checks=True
+        )
         self.worker.start()
         self._runner = Runner(self.worker, self.rules)
 

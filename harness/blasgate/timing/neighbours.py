@@ -14,7 +14,7 @@ from blasgate.timing import stopwatch
 _CALM, _ALIKE = 1.1, 1.4  # ratios of handover times; beyond the second, the cores have been moved
 # No kernel has been seen to slow by a higher power of that ratio.
 _MOST_SENSITIVE = 4
-LASTING_SECONDS = 25.0  # few disturbances last longer
+LASTING_SECONDS = 25.0  # most disturbances are over by then, though some last minutes
 _PAUSE_SECONDS = 0.02
 FURTHER = "the cores are more disturbed than they were for the baseline"
 CLOSER = "the cores share more cache than they did for the baseline; save it again"
