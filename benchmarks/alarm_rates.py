@@ -75,7 +75,7 @@ def competitor(wanted):
 
 def calibrated(device, cases, share):
     with Worker(SLOWED) as worker:
-        seconds = 1.5 if device.kind == "cpu" else 0.4
+        seconds = 0.7 if device.kind == "cpu" else 0.3
         found = {
             c: worker.on(device).call(planted_work.calibrate, parse_case(c), share, seconds)
             for c in cases

@@ -66,6 +66,11 @@ def calibrate(station, case, share, seconds):
         return math.expm1(within_process(logs).value)
 
     many = 500_000  # long enough for noise not to matter
-    floor = slowdown(0, seconds * 0.45)
-    rounds = max(int(many * (share - floor) / (slowdown(many, seconds * 0.1) - floor)), 0)
-    return rounds, 1 + slowdown(rounds, seconds * 0.45)
+    rounds, measured = 0, slowdown(0, seconds)
+    per_round = (slowdown(many, seconds / 4) - measured) / many
+    # The first rounds hide in gaps of the call, so one step can fall short.
+    for _ in range(5):
+        rounds = max(rounds + int((share - measured) / per_round), 0)
+        if abs((measured := slowdown(rounds, seconds)) / share - 1) < 0.1:
+            break
+    return rounds, 1 + slowdown(rounds, seconds)

@@ -21,12 +21,15 @@ def check(device, cores, shard="1/1"):
     with tempfile.NamedTemporaryFile(suffix=".json") as report:
         flags = ["--device", device, "--shard", shard, "--json", report.name]
         started = time.monotonic()
-        subprocess.run(
+        done = subprocess.run(
             [sys.executable, "-m", "blasgate", "check", *flags],
-            check=True,
-            stdout=subprocess.DEVNULL,
+            check=False,
+            capture_output=True,
+            text=True,
             preexec_fn=lambda: os.sched_setaffinity(0, cores),
         )
+        if done.returncode:
+            raise click.ClickException(done.stdout or done.stderr)
         return time.monotonic() - started, json.loads(Path(report.name).read_bytes())["cases"]
 
 
