@@ -1,7 +1,8 @@
 """Watches kernel launches at the OpenCL API, from any library, with no preload or rebuild.
 
 An OpenCL handle's first word points at its driver's dispatch table (cl_icd.h). One queue gets a
-copy of that table in which clEnqueueNDRangeKernel is ours.
+copy of that table in which clEnqueueNDRangeKernel is ours. Under cl_khr_icd 2.0, newer loaders use
+a table of their own at the second word. A process can have both sorts, so both get a copy.
 """
 
 import ctypes
@@ -13,6 +14,8 @@ from typing import Any, NamedTuple
 import pyopencl as cl
 
 _TABLE_ENTRIES, _KERNEL_INFO_SLOT, _ENQUEUE_SLOT = 149, 39, 59
+_TABLE = c_void_p * _TABLE_ENTRIES
+_ICD2_TAG = 0x4F50454E434C3331  # in the first slot of a driver's table (cl_ext.h)
 _KERNEL_INFO = ctypes.PYFUNCTYPE(c_int32, c_void_p, c_uint32, c_size_t, c_void_p, c_void_p)
 _FUNCTION_NAME, _PROGRAM = cl.kernel_info.FUNCTION_NAME, cl.kernel_info.PROGRAM
 _SIZES = POINTER(c_size_t)
@@ -35,6 +38,15 @@ class Launch(NamedTuple):
         return (self.event.profile.end - self.event.profile.start) / 1e9 if self.event else 0.0
 
 
+def _private_tables(handle: int) -> list[ctypes.Array[c_void_p]]:
+    """Points a handle at copies of its dispatch tables, which must live as long as it does."""
+    words = (c_size_t * 2).from_address(handle)
+    count = 2 if _TABLE.from_address(words[0])[0] == _ICD2_TAG and words[1] else 1
+    tables = [_TABLE.from_buffer_copy(_TABLE.from_address(word)) for word in words[:count]]
+    words[:count] = [ctypes.addressof(table) for table in tables]
+    return tables
+
+
 class Tracer:
     def __init__(self, context: cl.Context) -> None:
         profiling = cl.command_queue_properties.PROFILING_ENABLE
@@ -44,16 +56,14 @@ class Tracer:
         self.compiled: set[str] = set()  # every kernel of every program seen
         self._programs: dict[int, tuple[cl.Program, Mapping[str, int]]] = {}
 
-        first_word = c_void_p.from_address(self.queue.int_ptr)
-        table_type = c_void_p * _TABLE_ENTRIES
-        self._table = table_type.from_buffer_copy(table_type.from_address(first_word.value or 0))
-        self._driver = _ENQUEUE(self._table[_ENQUEUE_SLOT] or 0)
+        self._tables = _private_tables(self.queue.int_ptr)
+        self._driver = _ENQUEUE(self._tables[-1][_ENQUEUE_SLOT] or 0)
         # Called directly, since wrapping a kernel in pyopencl costs more than launching it.
-        self._kernel_info = _KERNEL_INFO(self._table[_KERNEL_INFO_SLOT] or 0)
+        self._kernel_info = _KERNEL_INFO(self._tables[-1][_KERNEL_INFO_SLOT] or 0)
         self._name, self._program = ctypes.create_string_buffer(1024), (c_void_p * 1)()
         self._hook = _ENQUEUE(self._enqueue)
-        self._table[_ENQUEUE_SLOT] = ctypes.cast(self._hook, c_void_p)
-        first_word.value = ctypes.addressof(self._table)
+        for table in self._tables:
+            table[_ENQUEUE_SLOT] = ctypes.cast(self._hook, c_void_p)
 
     def _defines(self, address: int) -> Mapping[str, int]:
         if address not in self._programs:
