@@ -42,6 +42,28 @@ jobs:
           arguments: shards/1.json shards/2.json shards/3.json shards/4.json
           name: full
 
+  # Each PoCL has a compiler with faults of its own. Pushes run on Ubuntu's, which is 5.0.
+  pocl:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        version: ["6.0", "7.1"]
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - uses: mamba-org/setup-micromamba@v2
+        id: pocl
+        with: { environment-name: pocl, create-args: "pocl-cpu=${{ matrix.version }}" }
+      - uses: ./.github/actions/tox
+        env:
+          OCL_ICD_VENDORS: ${{ steps.pocl.outputs.environment-path }}/etc/OpenCL/vendors
+        with:
+          environments: check
+          arguments: --device ${{ matrix.version }}
+          name: pocl-${{ matrix.version }}
+
   mutants:
     runs-on: ubuntu-24.04
     timeout-minutes: 120

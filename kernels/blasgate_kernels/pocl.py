@@ -1,4 +1,4 @@
-"""Makes the PoCL wheel work on processors newer than its LLVM, and without a C toolchain."""
+"""Works around PoCL's faults. Its wheel knows no newer processors, and expects a C toolchain."""
 
 import ctypes
 import os
@@ -43,6 +43,13 @@ def llvm_target() -> str:
 
 def is_wheel(device: "cl.Device") -> bool:
     return all(part in device.platform.version for part in _WHEEL_BUILD)
+
+
+def build_options(device: "cl.Device") -> list[str]:
+    if is_wheel(device):
+        # Once repaired, it leaves its target out of its cache's key, but options are in it.
+        return [f"-DTARGET={llvm_target()}"]
+    return ["-DPOCL_5"] * ("PoCL 5." in device.platform.version)
 
 
 @cache  # keeps the string alive for as long as PoCL points at it

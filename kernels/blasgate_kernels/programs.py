@@ -51,9 +51,8 @@ class Launch(NamedTuple):
 def build(queue: cl.CommandQueue, source: str) -> cl.Program:
     """Past pyopencl's cache: drivers have their own, and a program from a binary has no source."""
     program = cl.Program(queue.context, source)
-    # A repaired PoCL leaves its target out of its cache's key, but options are in it.
-    target = [f"-DTARGET={pocl.llvm_target()}"] if pocl.is_wheel(queue.device) else []
-    program.build(["-w", *target], [queue.device], cache_dir=False)  # type: ignore[arg-type]
+    options = ["-w", *pocl.build_options(queue.device)]
+    program.build(options, [queue.device], cache_dir=False)  # type: ignore[arg-type]
     return program
 
 

@@ -59,6 +59,12 @@ INLINE void put(local real* at, int pitch, number value) {
   at[0] = real_part(value);
 }
 
+#ifdef POCL_5  // its compiler crashes if a group branches among the loops below
+#define QUICKLY (threads == 1)
+#else
+#define QUICKLY true
+#endif
+
 // Copies rows x depth elements into tile[k][part][row], zero-padded. Real and imaginary parts
 // lie apart so that the product runs on real vectors alone.
 INLINE void stage(local real* tile, const int pitch, Matrix m, global const stored* data, int top,
@@ -77,10 +83,10 @@ INLINE void stage(local real* tile, const int pitch, Matrix m, global const stor
   global const stored* corner = data + line_start(m, line) + position;
 #define FETCH(i, j) conjugate_if(m.conjugate, load(corner + (i) * m.ld + (j)))
 #define FETCH_INSIDE(i, j) ((i) < lines_left && (j) < positions_left ? FETCH(i, j) : ZERO)
-  if (plain && lines <= lines_left && positions <= positions_left) {
+  if (QUICKLY && plain && lines <= lines_left && positions <= positions_left) {
     if (m.across) { EACH(k, depth, row, rows, PUT(FETCH(k, row))) }
     else { EACH(row, rows, k, depth, PUT(FETCH(row, k))) }
-  } else if (!(m.mirror || m.unit) && m.below >= m.lines - 1 && m.above >= m.length - 1) {
+  } else if (QUICKLY && !(m.mirror || m.unit) && m.below >= m.lines - 1 && m.above >= m.length - 1) {
     if (m.across) { EACH(k, depth, row, rows, PUT(FETCH_INSIDE(k, row))) }
     else { EACH(row, rows, k, depth, PUT(FETCH_INSIDE(row, k))) }
   } else {

@@ -3,6 +3,8 @@
 // Padding by a vector keeps rows aligned, and transposing writes off one memory bank.
 #define A_PITCH (MT + VM)
 #define B_PITCH (NT + VW)
+// With any barrier in a kernel, PoCL adds more to its loops, which keeps them from being vectorised.
+#define SHARE_TILES if (THREADS > 1) BARRIER
 
 kernel GROUP(TN, TM) void gemm_direct(
     global const stored* a, global const stored* b, global stored* c, SCALARS) {
@@ -19,10 +21,10 @@ kernel GROUP(TN, TM) void gemm_direct(
   for (int front = depth.from; front < depth.to; front += KT) {
     stage(a_tile, A_PITCH, m.a, a, top, front, MT, KT, thread, THREADS);
     stage(b_tile, B_PITCH, m.b, b, left, front, NT, KT, thread, THREADS);
-    BARRIER;
+    SHARE_TILES;
     for (int k = 0; k < KT; k++)
       MULTIPLY(local, a_tile + k * PARTS * A_PITCH, A_PITCH, b_tile + k * PARTS * B_PITCH, B_PITCH)
-    BARRIER;
+    SHARE_TILES;
   }
   write_tile(c, m, top, left, sums, 0, 0, false);
 }
