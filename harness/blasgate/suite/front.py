@@ -18,6 +18,7 @@ from blasgate.suite.session import Controller
 _FOLDER = Path(__file__).parent
 # Starting a process pays only for this many jobs or more.
 _JOBS_PER_PROCESS = 8
+_UNUSED_PLUGINS = ("cacheprovider", "faulthandler", "logging", "unraisableexception")
 
 
 def run_checks(settings: Settings, progress: Progress) -> Report:
@@ -26,7 +27,7 @@ def run_checks(settings: Settings, progress: Progress) -> Report:
     processes = settings.jobs or min(cores(), len(controller.jobs) // _JOBS_PER_PROCESS)
     arguments = [str(_FOLDER / "test_routines.py"), "-c", str(_FOLDER / "pytest.ini")]
     arguments += ["--disable-plugin-autoload", "-p", "blasgate.suite.plugin", "--noconftest"]
-    arguments += ["-p", "no:cacheprovider", "-p", "no:faulthandler", "--assert=plain", "-qs"]
+    arguments += [*(f"-pno:{plugin}" for plugin in _UNUSED_PLUGINS), "--assert=plain", "-qs"]
     if processes > 1:
         arguments += ["-p", "xdist.plugin", f"-n{processes}", "--dist=worksteal"]
     printed = io.StringIO()
