@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from blasgate.timing import comparison
+from blasgate.timing import comparison, persistence
 from blasgate.timing.baselines import Run, Stored
 from blasgate.timing.contest import Contest
 from blasgate.timing.stopwatch import Profile
@@ -63,6 +63,7 @@ def test_verdicts(monkeypatch, case, cases, runs, verdict, note):
     contests = [Contest(parse_case(case), stored=stored) for _ in range(cases)]
     sampler = Scripted(contests[0], runs)
     clock = SimpleNamespace(monotonic=lambda: sampler.now, sleep=sampler.sleep)
-    monkeypatch.setattr(comparison, "time", clock)
+    for module in (comparison, persistence):
+        monkeypatch.setattr(module, "time", clock)
     comparison.judge(sampler, contests)
     assert contests[0].verdict == verdict and note in contests[0].note

@@ -47,6 +47,19 @@ def test_a_baseline_from_an_earlier_process(quiet):
     assert report.findings[0].kind == "slower" and "more launches" in report.findings[0].message
 
 
+def test_the_calibration_is_the_one_that_the_baseline_names(quiet):
+    bench(save=True)
+    path, file = stored()
+    (entry,) = file["cases"].values()
+    assert entry["calibration"] == "product"
+    # Under the wrong name, a product's time stands for that of a mere launch.
+    path.write_text(path.read_text().replace('"product"', '"launch"'))
+    assert bench().timings[0].ratio > 3
+    path.write_text(path.read_text().replace('"launch"', '"lunch"'))
+    with pytest.raises(blasgate.BlasgateError, match="lunch"):
+        bench()
+
+
 def test_saving_keeps_other_entries_and_no_other_devices_file_is_used(quiet):
     bench(save=True, case=AXPY)
     path, first = stored()

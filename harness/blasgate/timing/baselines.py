@@ -11,6 +11,7 @@ import msgspec
 from blasgate.devices.info import Device, slug
 from blasgate.errors import BlasgateError
 from blasgate.files import lock_for, read_json, write_atomically
+from blasgate.timing.calibration import Yardstick
 from blasgate.timing.statistics import within_process
 from blasgate.timing.stopwatch import Profile
 
@@ -47,7 +48,7 @@ def growth(now: Sequence[Run], then: Sequence[Run], side: str) -> float:
 
 class Stored(msgspec.Struct):
     driver: str
-    calibration: str
+    calibration: Yardstick
     profile: Profile
     runs: Annotated[list[Run], msgspec.Meta(min_length=1)]
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pyopencl as cl
@@ -13,8 +14,10 @@ from blasgate_golden.case import Case
 from blasgate_golden.storage import work
 from blasgate_kernels.programs import build
 
+Yardstick = Literal["launch", "cache", "memory", "compute", "product"]
+
 _SOURCE = Path(__file__).with_name("calibration.cl")
-_CHAINS = 12
+_CHAINS, _SIDE = 12, 384
 _RUN_BYTES = {True: 1 << 20, False: 64 << 10}  # what one group streams, on a CPU and elsewhere
 
 
@@ -29,13 +32,13 @@ def is_mixed(case: Case, device: Device) -> bool:
     return case.routine.level == 3 and is_large(case, device) and flops < 100 * traffic
 
 
-def kind_for(case: Case, device: Device) -> str:
+def kind_for(case: Case, device: Device) -> Yardstick:
     """The calibration kernel that has the same bottleneck as this case."""
     flops, traffic = work(case)
     if max(flops / 16, traffic) < (256 << 10 if device.kind == "cpu" else 8 << 20):
         return "launch"
     if case.routine.level == 3:
-        return "compute"
+        return "product" if device.kind == "cpu" else "compute"
     return "memory" if is_large(case, device) else "cache"
 
 
@@ -85,10 +88,24 @@ class Calibration:
         sizes = (groups * self._group,), (self._group,)
         return lambda: cl.enqueue_nd_range_kernel(self._queue, kernel, *sizes)
 
+    def _product(self) -> Callable[[], object]:
+        """Half of its time is pure arithmetic, with which it follows libraries' products best."""
+        a, b, panels, c = (self._zeros(4 * _SIDE**2) for _ in range(4))
+        for each in (a, b):
+            cl.enqueue_copy(self._queue, each, np.sin(np.arange(_SIDE**2, dtype=np.float32)))
+        steps = (
+            self._enqueuer("pack", 6, 0, b, panels),
+            self._enqueuer("multiply", 48, 0, a, panels, c),
+            self._enqueuer("compute", 64, 4096),
+        )
+        return lambda: [step() for step in steps]
+
     def _launcher(self, kind: str) -> tuple[Callable[[], object], int]:
         """A function that enqueues this kernel, and the bytes or operations that it does."""
         if kind == "launch":
             return self._enqueuer("launch", 1, 0), 0
+        if kind == "product":
+            return self._product(), 0
         if kind == "handover":
             shared = self._zeros(1 << 20)
             write, read = (self._enqueuer("hand_over", *job, shared) for job in ((16, 1), (8, 0)))

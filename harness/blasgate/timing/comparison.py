@@ -10,9 +10,8 @@ from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
 
-from blasgate.timing import neighbours
+from blasgate.timing import persistence
 from blasgate.timing.baselines import growth
-from blasgate.timing.calibration import is_mixed
 from blasgate.timing.contest import Contest
 from blasgate.timing.fitness import add_fit_run, objection
 from blasgate.timing.sampling import Sampler
@@ -29,12 +28,6 @@ from blasgate.timing.statistics import (
 # which waking a thread or a GPU differs between processes. Against a baseline it is twice that.
 _RESOLUTION = {"cpu": (0.10, 12e-6), "gpu": (0.05, 3e-6)}
 _MOST_PROCESSES = 16
-# A CPU's neighbours can slow a case for seconds, with little trace in a handover.
-_FEWEST_AGAINST_BASELINE = 6
-# Each case is a chance for that, so in a run of this many a slowdown must outlast any disturbance.
-_MANY_CASES = 300
-_GROSS = 0.2  # beyond the margin: more than neighbours were seen to keep up without a trace
-_MIXED = "no calibration follows both memory and arithmetic this closely; use --against"
 
 
 def _sensitivity(sampler: Sampler, contest: Contest) -> Sensitivity:
@@ -71,17 +64,11 @@ def _confirm(sampler: Sampler, risk: float, earliest_alarm: float, contest: Cont
         return
     fresh = contest.runs[1:]
     levels, steady = sorted(run.level for run in fresh), True
-    if contest.stored and contest.stored.handover:
-        latest = within_process(fresh[-1].logs).less(fmean(stored))
-        if latest.value < margin / 2 and (verdict := sensitivity.acquittal(latest)):
-            contest.estimate, contest.verdict = latest, verdict
+    if persistence.applies(contest):
+        persistence.acquit_if_calm(contest, sensitivity)
+        if contest.verdict:
             return
-        lowest = levels[len(levels) // 8] - fmean(stored)
-        gross = lowest > margin + _GROSS
-        lasts = gross or time.monotonic() > earliest_alarm
-        steady = len(levels) >= _FEWEST_AGAINST_BASELINE and lowest > margin and lasts
-        if is_mixed(contest.case, sampler.device) and not gross and len(levels) > 2:
-            contest.give_up(_MIXED)
+        steady = persistence.persists(contest, sampler.device, levels, margin, earliest_alarm)
         del levels[len(levels) - len(levels) // 3 :]  # the most disturbed
     contest.estimate = across_processes(levels, stored, SCREEN_RISK)
     if len(fresh) < 2 or contest.verdict:
@@ -98,8 +85,7 @@ def judge(sampler: Sampler, contests: Sequence[Contest]) -> None:
     sampler.each(contests, "timing", partial(_screen, sampler))
     suspects = [contest for contest in contests if not contest.verdict]
     risk = ALARM_RISK / max(len(suspects), 1)
-    watched = sum(bool(each.stored and each.stored.handover) for each in contests)
-    started, span = time.monotonic(), neighbours.LASTING_SECONDS * min(watched / _MANY_CASES, 1)
+    started, span = time.monotonic(), persistence.seconds_to_last(contests)
     for turn in range(_MOST_PROCESSES):
         if not suspects:
             break

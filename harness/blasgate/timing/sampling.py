@@ -90,7 +90,8 @@ class Sampler:
         if contest.rival:
             sides.append(partial(self._rival_worker.call, stopwatch.sample, contest.rival))
         else:
-            kind = kind_for(contest.case, self.device)
+            stored = contest.stored
+            kind = stored.calibration if stored else kind_for(contest.case, self.device)
             sides.append(partial(self._worker.call, stopwatch.sample_calibration, kind))
             sides += [self.neighbours.handover] * (self.device.kind == "cpu")
         disturbed, order = 0, range(len(sides))
