@@ -85,6 +85,16 @@ def first_failure(worker, device, routines):
     return ""
 
 
+def prove_clean(devices, routines):
+    """What fails without a mutant would count as catching every one."""
+    with Worker(timeout=30, threads=1) as worker:
+        for device in devices:
+            if symptom := first_failure(worker, device, routines):
+                raise click.ClickException(
+                    f"{routines} fails on {device.label} without any mutant: {symptom}"
+                )
+
+
 def fate(mutant, devices):
     with tempfile.TemporaryDirectory() as folder, Worker(timeout=30, threads=1) as worker:
         copy = shutil.copytree(
@@ -135,7 +145,9 @@ def main(count, seed, device, trust, ids):
             devices = select(worker, device)[:1] + [
                 d for d in discover(worker) if d.kind == "simulator"
             ]
+        routines = {name for each in mutants for name in ROUTINES[each.file].split(",")}
         with ProcessPoolExecutor(cores()) as pool:
+            list(pool.map(partial(prove_clean, devices), sorted(routines)))
             for mutant, outcome in zip(
                 mutants, pool.map(partial(fate, devices=devices), mutants), strict=True
             ):
