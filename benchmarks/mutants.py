@@ -31,7 +31,7 @@ from blasgate.settings import Settings
 TARGET = 0.98
 EQUIVALENT = Path(__file__).with_name("equivalent_mutants.toml")
 _MATVECS, _SOLVES = "gemv,hemv,gbmv,tpmv,sbmv,trsv,tbsv", "trsv,tbsv,tpsv"
-_PRODUCTS = "gemm,gemmbatched,herk,hemm,trmm,gemmstridedbatched,syrk"
+_PRODUCTS = "gemm,gemmbatched,herk,hemm,trmm,gemmstridedbatched,syrk,convgemm"
 _VECTORS, _REDUCTIONS = (
     "axpy,had,axpybatched,rscal,scal,copy,swap,rot,rotm",
     "dotc,nrm2,amax,min,asum,sum,sdsdot",

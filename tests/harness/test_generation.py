@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from blasgate.cases.covering import covering_array
 from blasgate.cases.effort import EFFORTS
 from blasgate.cases.generate import generate
-from blasgate.cases.variants import covering_set, tile_shape
+from blasgate.cases.variants import covering_set, relations, tile_shape
 from blasgate.libraries import load_library
 from blasgate_golden.case import parse_case, parse_overrides
 from blasgate_kernels.identity import Limits
@@ -56,5 +56,7 @@ def test_covering_sets_are_valid_and_varied(name):
             assert library.problems({family: values}, letter, limits) == []
         for parameter, choices in {**tunable.family.space, **tunable.modest}.items():
             assert max(choices) == 1 or any(values[parameter] > 1 for values in sets), parameter
+        seen = set().union(*(relations(tunable, values) for values in sets))
+        assert seen == {(kind, (index, not holds)) for kind, (index, holds) in seen}, family
         if tunable.implementation:
             assert {tile_shape(tunable, each) for each in sets} == set(product((0, 1), (-1, 0, 1)))

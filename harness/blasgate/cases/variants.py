@@ -40,10 +40,15 @@ def valid_samples(
 
 
 def traits(tunable: Tunable, values: Values) -> set[Hashable]:
-    """What the set is to cover, for each implementation: all values, and tiles of each shape."""
+    """What the set is to cover, for each implementation: all values."""
     found: set[Hashable] = set(values.items())
     found |= {("VW", min(values["VW"], 2), values["ALIGN"])} if "ALIGN" in values else set()
     return {(values.get(tunable.implementation), trait) for trait in found}
+
+
+def relations(tunable: Tunable, values: Values) -> set[Hashable]:
+    held = enumerate(tunable.relations(SimpleNamespace(**values)))
+    return {(values.get(tunable.implementation), each) for each in held}
 
 
 def tile_shape(tunable: Tunable, values: Values) -> tuple[int | None, int]:
@@ -70,10 +75,11 @@ def covering_set(tunable: Tunable, limits: Limits, *, wide: bool = False) -> lis
                 key=lambda values: (
                     tile_shape(tunable, values) not in shapes,
                     abs(tile_shape(tunable, values)[1]),
+                    len(relations(tunable, values) - covered),
                     len(traits(tunable, values) - covered),
                     sum(value > 1 for value in values.values()),
                 ),
             )
             chosen.append(best)
-            covered |= traits(tunable, best)
+            covered |= traits(tunable, best) | relations(tunable, best)
     return chosen

@@ -16,11 +16,18 @@ _INDIRECT = {"GemmRoutine": {"MIN_INDIRECT_SIZE": 0}}
 _DIRECT = {"GemmRoutine": {"MIN_INDIRECT_SIZE": 100000}}
 _FEW, _SPLIT = (1, 2, 4), {"GROUPS": (16, 64), "CHUNK": (16, 32)}
 _GRID = {"LANES": (1, 4, 8), "LINES": (1, 2, 3)}
-_TILE = {"TM": _FEW, "TN": _FEW, "MR": (1, 3, 4), "NV": (1, 2), "VW": _FEW, "KT": (4, 8)}
+_TILE = {"TM": (1, 3, 4), "TN": (1, 3, 4), "MR": (1, 3, 4), "NV": (1, 2), "VW": _FEW, "KT": (4, 8)}
 
 
 def _tile(p: SimpleNamespace) -> tuple[int, int]:
     return p.TM * p.MR, p.TN * p.NV * p.VW
+
+
+def _tile_relations(p: SimpleNamespace) -> tuple[bool, ...]:
+    """Which vectors are wider, and whether work-items get equal shares of a slab of each factor."""
+    rows, columns = _tile(p)
+    slabs = p.KT * rows // p.VM, p.KT * columns // p.VW
+    return p.VM > p.VW, p.VM < p.VW, *(slab % (p.TM * p.TN) == 0 for slab in slabs)
 
 
 def _tensor_tile(p: SimpleNamespace) -> tuple[int, int]:
@@ -129,6 +136,7 @@ TUNABLES = {
             sets=3,
             modest=_TILE,
             tiles=_tile,
+            relations=_tile_relations,
             forces=_DIRECT,
             trials=["direct gemm"],
         ),
@@ -140,6 +148,7 @@ TUNABLES = {
             modest=_TILE | _SPLIT | {"KP": (8, 16), "PACK_WGS": (1, 12, 32)},
             implementation="STAGED",
             tiles=_tile,
+            relations=_tile_relations,
             forces=_INDIRECT,
             trials=["gemm", "small gemm", "skinny gemm"],
         ),
