@@ -24,10 +24,11 @@ def _tile(p: SimpleNamespace) -> tuple[int, int]:
 
 
 def _tile_relations(p: SimpleNamespace) -> tuple[bool, ...]:
-    """Which vectors are wider, and whether work-items get equal shares of a slab of each factor."""
+    """Which factor has the wider vectors, or a tile that no padding evens out; and equal shares."""
     rows, columns = _tile(p)
     slabs = p.KT * rows // p.VM, p.KT * columns // p.VW
-    return p.VM > p.VW, p.VM < p.VW, *(slab % (p.TM * p.TN) == 0 for slab in slabs)
+    shares = (slab % (p.TM * p.TN) == 0 for slab in slabs)
+    return p.VM > p.VW, p.VM < p.VW, rows > columns + p.VM, columns > rows + p.VW, *shares
 
 
 def _tensor_tile(p: SimpleNamespace) -> tuple[int, int]:
