@@ -47,7 +47,7 @@ def traits(tunable: Tunable, values: Values) -> set[Hashable]:
 
 
 def relations(tunable: Tunable, values: Values) -> set[Hashable]:
-    held = enumerate(tunable.relations(SimpleNamespace(**values)))
+    held = enumerate(tunable.relations(SimpleNamespace(**values)) if tunable.relations else ())
     return {(values.get(tunable.implementation), each) for each in held}
 
 
@@ -67,7 +67,8 @@ def covering_set(tunable: Tunable, limits: Limits, *, wide: bool = False) -> lis
     stages += [(dict(family.space), tunable.sets * (WIDENING - 1))] * wide
     for space, count in stages:
         samples = valid_samples(family, space, precisions, limits, random)
-        pool = list(filter(None, (next(samples) for _ in range(_POOL + 4 * count))))
+        tries = _POOL * (2 if tunable.relations else 1) + 4 * count
+        pool = list(filter(None, (next(samples) for _ in range(tries))))
         for _ in range(count if pool else 0):
             shapes = {tile_shape(tunable, values) for values in chosen}
             best = max(

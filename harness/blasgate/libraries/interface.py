@@ -59,7 +59,7 @@ class Tunable:
     implementation: str = ""  # the parameter that picks among kernels, if there is one
     tiles: Callable[[SimpleNamespace], tuple[int, int]] | None = None  # which may be unequal
     # Conditions on several parameters, for which kernels have code of their own.
-    relations: Callable[[SimpleNamespace], Iterable[bool]] = lambda p: ()
+    relations: Callable[[SimpleNamespace], Iterable[bool]] | None = None
     forces: Overrides = field(default_factory=dict)  # what makes calls reach the family
     # What to time it on: a name in timing.trials for the family, then for each shape class.
     trials: Sequence[str] = ()

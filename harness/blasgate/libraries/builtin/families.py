@@ -24,11 +24,15 @@ def _tile(p: SimpleNamespace) -> tuple[int, int]:
 
 
 def _tile_relations(p: SimpleNamespace) -> tuple[bool, ...]:
-    """Which factor has the wider vectors, or a tile that no padding evens out; and equal shares."""
+    """Which side has more work-items, wider vectors or a tile beyond the other's padding.
+
+    Also whether the work-items get equal shares of a slab.
+    """
     rows, columns = _tile(p)
     slabs = p.KT * rows // p.VM, p.KT * columns // p.VW
     shares = (slab % (p.TM * p.TN) == 0 for slab in slabs)
-    return p.VM > p.VW, p.VM < p.VW, rows > columns + p.VM, columns > rows + p.VW, *shares
+    sides = p.TM > p.TN, p.TM < p.TN, p.VM > p.VW, p.VM < p.VW
+    return *sides, rows > columns + p.VM, columns > rows + p.VW, *shares
 
 
 def _tensor_tile(p: SimpleNamespace) -> tuple[int, int]:
