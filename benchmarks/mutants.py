@@ -85,9 +85,13 @@ def first_failure(worker, device, routines):
     return ""
 
 
+def trial_worker():
+    return Worker(timeout=30, threads=1)
+
+
 def prove_clean(devices, routines):
     """What fails without a mutant would count as catching every one."""
-    with Worker(timeout=30, threads=1) as worker:
+    with trial_worker() as worker:
         for device in devices:
             if symptom := first_failure(worker, device, routines):
                 raise click.ClickException(
@@ -96,7 +100,7 @@ def prove_clean(devices, routines):
 
 
 def fate(mutant, devices):
-    with tempfile.TemporaryDirectory() as folder, Worker(timeout=30, threads=1) as worker:
+    with tempfile.TemporaryDirectory() as folder, trial_worker() as worker:
         copy = shutil.copytree(
             PACKAGE, Path(folder, PACKAGE.name), ignore=shutil.ignore_patterns("__pycache__")
         )

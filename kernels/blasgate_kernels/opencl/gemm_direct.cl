@@ -3,7 +3,7 @@
 // Padding by a vector keeps rows aligned, and transposing writes off one memory bank.
 #define A_PITCH (MT + VM)
 #define B_PITCH (NT + VW)
-// With any barrier in a kernel, PoCL adds more to its loops, which keeps them from being vectorised.
+// One work-item alone needs no barrier, and PoCL 5's compiler crashes if it has one here.
 #define SHARE_TILES if (THREADS > 1) BARRIER
 
 kernel GROUP(TN, TM) void gemm_direct(
