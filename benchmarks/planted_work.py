@@ -9,7 +9,7 @@ import time
 import numpy as np
 import pyopencl as cl
 
-from blasgate.libraries.builtin.adapter import Builtin
+from blasgate.adapters.builtin.adapter import Builtin
 from blasgate.timing.statistics import within_process
 from blasgate.timing.stopwatch import stopwatch
 from blasgate_kernels.programs import build

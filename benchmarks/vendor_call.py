@@ -9,7 +9,7 @@ import numpy as np
 from blasgate.timing.calibration import is_large
 from blasgate.timing.stopwatch import stopwatch
 from blasgate_golden.algebra import op
-from blasgate_golden.data import Problem
+from blasgate_golden.data import Inputs
 from blasgate_golden.storage import placements
 
 
@@ -17,7 +17,7 @@ from blasgate_golden.storage import placements
 def _bound(station, case):
     """A function that makes the call and waits for it."""
     args, contract = case.args, station.library.contract
-    dense = Problem(case, "steady", placements(case), contract).dense
+    dense = Inputs(case, "steady", placements(case), contract).dense
     order = "F" if vars(args).get("layout") == "col" else "C"
     v = {name: np.asarray(array, order=order) for name, array in dense.items()}
     name, trans = case.routine.name, vars(args).get("trans", "n")

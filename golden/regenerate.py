@@ -16,14 +16,14 @@ from blasgate.libraries.interface import Library
 from blasgate_golden.case import Case, format_overrides, parse_overrides
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import NETLIB
-from blasgate_golden.data import Problem
+from blasgate_golden.data import Inputs
 from blasgate_golden.dispatch.trace import Parameters
 from blasgate_golden.judge import expected_outputs
 from blasgate_golden.precisions import PRECISIONS
 from blasgate_golden.routine import Routine
 from blasgate_golden.storage import placements
 from blasgate_kernels import database
-from blasgate_kernels.identity import Identity
+from blasgate_params.identity import Identity
 
 FOLDER = Path(__file__).parent
 SIZES = {1: (100, 1 << 20, (1 << 20) + 1), 2: (24, 4096, 4095), 3: (24, 2048, 2047)}
@@ -39,7 +39,7 @@ CLBLAST = [
 
 def _shipped(library: Library, device: Identity, letter: str) -> Parameters:
     rows = {key: database.shipped().lookup(device, key, letter) for key in library.keys_named("")}
-    return {key: row.values for key, row in rows.items() if row} | {"Device": {"TENSOR": 0}}
+    return {key: row.values for key, row in rows.items() if row and key != "GemmTensor"}
 
 
 def _table(
@@ -105,7 +105,7 @@ def stored_outputs() -> dict[str, dict[str, list[float]]]:
         given |= general_scalars(routine, precision)
         sort = "ints" if routine.solves or seed else "reals"
         case = Case(routine, precision, given | {"seed": seed, "data": sort})
-        expected = expected_outputs(Problem(case, sort, placements(case), NETLIB))
+        expected = expected_outputs(Inputs(case, sort, placements(case), NETLIB))
         outputs[case.id] = {
             name: [
                 float(f"{value:.12g}")

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 import pyopencl as cl
 
-from blasgate.libraries.builtin.adapter import Builtin
+from blasgate.adapters.builtin.adapter import Builtin
 from blasgate.libraries.interface import Refused
 from blasgate_kernels import BlasError, programs
 

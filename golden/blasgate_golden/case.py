@@ -7,6 +7,7 @@ leaves out placements that have their default, and needs no quoting in a shell.
 import cmath
 import re
 from collections.abc import Mapping
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +30,17 @@ _RUN_DEFAULTS = {"data": "both", "buffers": "guarded", "scale": 0, "short": "", 
 _MAX_NUMBER = 2**31 - 1
 _SETTING = re.compile(r"([A-Za-z][\w.]*):(.+)", re.ASCII)
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z]\w*)\s*=\s*(-?\d{1,12})\s*", re.ASCII)
+
+
+class Invalidity(StrEnum):
+    """Why a call must be refused."""
+
+    SHORT_BUFFER = "a buffer that is too short"
+    SMALL_LD = "an ld that is too small"
+    ZERO_INCREMENT = "an increment of 0"
+    ZERO_STRIDE = "an output stride of 0"
+    ZERO_WINDOW = "a window, stride or dilation of 0"
+    ZERO_SIZE = "a size of 0"
 
 
 class CaseError(ValueError):
@@ -84,25 +96,25 @@ class Case:
         increments = (value for name, value in vars(self.args).items() if name.endswith("_inc"))
         return contract.negative_increments or min(increments, default=0) >= 0
 
-    def refusal(self, contract: Contract) -> str | None:
+    def invalidity(self, contract: Contract) -> Invalidity | None:
         """Why a library must refuse this call, if it must."""
         args = vars(self.args)
         if args["short"]:
-            return "a buffer that is too short"
+            return Invalidity.SHORT_BUFFER
         for operand in self.routine.operands:
             if args.get(f"{operand.name}_pad", 0) < 0:
-                return "an ld that is too small"
+                return Invalidity.SMALL_LD
             may_repeat = (
                 contract.zero_increments and self.routine.level == 1 and not operand.written
             )
             if args.get(f"{operand.name}_inc") == 0 and not may_repeat:
-                return "an increment of 0"
+                return Invalidity.ZERO_INCREMENT
             if operand.written and args.get(f"{operand.name}_shared") and args["batch"] > 1:
-                return "an output stride of 0"
+                return Invalidity.ZERO_STRIDE
         if any(args.get(name) == 0 for name, default in WINDOW.items() if default):
-            return "a window, stride or dilation of 0"
+            return Invalidity.ZERO_WINDOW
         if not contract.zero_sizes and any(args[name] == 0 for name in self.routine.dimensions):
-            return "a size of 0"
+            return Invalidity.ZERO_SIZE
         return None
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from blasgate_golden.case import Case
 from blasgate_golden.contract import Contract
 from blasgate_golden.precisions import Array
-from blasgate_golden.routine import Args
+from blasgate_golden.routine import Args, DataKind
 from blasgate_golden.storage import Placement
 
 # Operands are slices of one random pool. Its length is prime, so no stride falls in step with it.
@@ -19,12 +19,12 @@ _AMPLITUDES = (7, 3, 2, 1)
 _SCALAR_ROOM = 8
 
 
-def sorts(case: Case) -> tuple[str, ...]:
+def data_kinds(case: Case) -> tuple[DataKind, ...]:
     """Special values come after integers, so that a plain fault is not blamed on them."""
-    data = case.args.data
-    return {"both": ("ints", "reals"), "nan": ("ints", "nan"), "inf": ("ints", "inf")}.get(
-        data, (data,)
-    )
+    if case.args.data == "both":
+        return DataKind.INTS, DataKind.REALS
+    kind = DataKind(case.args.data)
+    return (DataKind.INTS, kind) if kind in (DataKind.NAN, DataKind.INF) else (kind,)
 
 
 @cache
@@ -53,13 +53,13 @@ def _as_integer(value: float) -> float:
     return value if value.is_integer() else math.copysign(math.ceil(abs(value)) + 1, value)
 
 
-class Problem:
+class Inputs:
     """A case's dense operands and scalars for one sort of data, as the library gets them."""
 
     def __init__(
         self, case: Case, sort: str, placed: dict[str, Placement], contract: Contract
     ) -> None:
-        self.case, self.sort, self.placed, self.contract = case, sort, placed, contract
+        self.case, self.kind, self.placed, self.contract = case, sort, placed, contract
         routine, args = case.routine, case.args
         self.integers = sort in ("ints", "nan", "inf")
         self.terms = max(routine.terms(args), 1)
@@ -130,7 +130,7 @@ class Problem:
             dense[...] = dense[:1]
         if mask is None:
             return dense
-        if structure == "triangular" and (self.case.routine.solves or self.sort == "steady"):
+        if structure == "triangular" and (self.case.routine.solves or self.kind == "steady"):
             dense = self._well_conditioned(dense)
         dense = np.where(mask, dense, 0)
         diagonal = dense.diagonal()
@@ -153,7 +153,7 @@ class Problem:
             scaled = (rows, rows.conj()) if unit else (rows * np.abs(left.real), columns)
             return np.outer(scaled[0].astype(dense.dtype), scaled[1].astype(dense.dtype))
         diagonal = dense.diagonal() / np.abs(dense.diagonal())
-        if self.sort == "steady":
+        if self.kind == "steady":
             dense *= 2.0**-10 / self.terms
         else:
             diagonal *= 1 + np.abs(dense.diagonal())
@@ -164,8 +164,8 @@ class Problem:
     def _pose_solve(self) -> None:
         name = self.case.routine.operands[-1].name
         self.solution = self.dense[name]
-        inputs = Args(**vars(self.case.args), **self.dense)
-        self.dense[name] = self.case.routine.reference(inputs)[name]
+        given_inputs = Args(**vars(self.case.args), **self.dense)
+        self.dense[name] = self.case.routine.reference(given_inputs)[name]
 
     def _rescale(self) -> None:
         routine, scale = self.case.routine, self.case.args.scale

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any, Literal
@@ -33,8 +34,42 @@ WINDOW = {
 SCALARS = {"alpha": 1.0, "beta": 0.0, "cos": 0.6, "sin": 0.8, "bias": 0.0}
 
 
+class DataKind(StrEnum):
+    """The numbers that one run of a case gets."""
+
+    INTS = "ints"
+    REALS = "reals"
+    NAN = "nan"
+    INF = "inf"
+    STEADY = "steady"  # they survive repeated calls, for timing
+
+
+class Role(Enum):
+    """What an argument of a case does."""
+
+    OPTION = auto()
+    DIMENSION = auto()
+    BAND = auto()
+    WINDOW = auto()
+    SCALAR = auto()
+    OFFSET = auto()
+    INCREMENT = auto()
+    PADDING = auto()
+    GAP = auto()
+    SHARED = auto()
+
+
+_PLACING = {
+    "off": Role.OFFSET,
+    "inc": Role.INCREMENT,
+    "pad": Role.PADDING,
+    "gap": Role.GAP,
+    "shared": Role.SHARED,
+}
+
+
 @dataclass(frozen=True, eq=False)
-class Operand:
+class OperandSpec:
     name: str
     storage: Literal["vector", "block", "matrix", "banded", "packed"]  # a block has no increment
     shape: Callable[[Args], tuple[int, ...]]
@@ -55,7 +90,7 @@ class Routine:
     level: int
     precisions: str
     signature: str  # the names of options, sizes, scalars and operands, in CBLAS's order
-    operands: tuple[Operand, ...]
+    operands: tuple[OperandSpec, ...]
     # The outputs by name. On absolute values it must give the sum of the terms' magnitudes.
     reference: Callable[[Args], Mapping[str, Any]]
     terms: Callable[[Args], int] = lambda v: 1  # the length of the longest sum
@@ -94,7 +129,7 @@ class Routine:
     def scalars(self) -> tuple[str, ...]:
         return tuple(name for name in self.names if name in SCALARS)
 
-    def geometry(self, operand: Operand) -> dict[str, int]:
+    def geometry(self, operand: OperandSpec) -> dict[str, int]:
         """The arguments that place an operand in its buffer, with their defaults."""
         names = {"off": 0}
         if operand.storage == "vector":
@@ -107,6 +142,20 @@ class Routine:
         if self.batching == "strided" or (self.batching and not operand.written):
             names["shared"] = 0
         return {f"{operand.name}_{name}": default for name, default in names.items()}
+
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        """The role of each argument that `defaults` has."""
+        known = dict.fromkeys(OPTIONS, Role.OPTION) | dict.fromkeys(DIMENSIONS, Role.DIMENSION)
+        known |= dict.fromkeys(BANDS, Role.BAND) | dict.fromkeys(WINDOW, Role.WINDOW)
+        known |= dict.fromkeys(SCALARS, Role.SCALAR)
+        for operand in self.operands:
+            known |= {f"{operand.name}_{ending}": role for ending, role in _PLACING.items()}
+        return {name: known[name] for name in self.defaults}
+
+    def named(self, *roles: Role) -> list[str]:
+        """The arguments that have one of these roles."""
+        return [name for name, role in self.roles.items() if role in roles]
 
     @cached_property
     def defaults(self) -> dict[str, Any]:

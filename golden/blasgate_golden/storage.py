@@ -9,7 +9,7 @@ import numpy as np
 from blasgate_golden.case import Case
 from blasgate_golden.contract import NETLIB, Contract
 from blasgate_golden.precisions import Array
-from blasgate_golden.routine import Operand
+from blasgate_golden.routine import OperandSpec
 
 
 @lru_cache(maxsize=16)
@@ -21,7 +21,7 @@ def _band(rows: int, columns: int, below: int, above: int) -> Array:
     return mask
 
 
-def _dtype(case: Case, operand: Operand, contract: Contract) -> np.dtype[Any]:
+def _dtype(case: Case, operand: OperandSpec, contract: Contract) -> np.dtype[Any]:
     if operand.element == "real" and not contract.real_results_in_complex:
         return case.precision.limits.dtype
     fixed = {"index": np.uint32, "double": np.float64}
@@ -31,7 +31,7 @@ def _dtype(case: Case, operand: Operand, contract: Contract) -> np.dtype[Any]:
 class Placement:
     """One operand of one case. All distances count elements."""
 
-    def __init__(self, case: Case, operand: Operand, contract: Contract = NETLIB) -> None:
+    def __init__(self, case: Case, operand: OperandSpec, contract: Contract = NETLIB) -> None:
         args, name = vars(case.args), operand.name
         self.operand, self.dtype = operand, _dtype(case, operand, contract)
         self.member_shape = operand.shape(case.args)

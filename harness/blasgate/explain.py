@@ -21,7 +21,7 @@ from blasgate.timing.stopwatch import stopwatch
 from blasgate_golden.case import Case, Overrides, parse_case
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.dispatch.trace import Parameters, Trace, ceil_to
-from blasgate_kernels.family import format_values
+from blasgate_params.values import format_values
 
 _SAMPLES, _ALTERNATIVES = 7, 6
 
@@ -52,9 +52,9 @@ def _neighbours(station: Station, case: Case, parameters: Parameters) -> Iterato
         if path.family in used
     ]
     forcings += [
-        {name: {each.implementation: 1 - parameters[name][each.implementation]}}
+        {name: {each.family.implementation: 1 - parameters[name][each.family.implementation]}}
         for name, each in used.items()
-        if each.implementation
+        if each.family.implementation
     ]
     for forced in forcings:
         merged = {key: {**case.overrides.get(key, {}), **values} for key, values in forced.items()}
@@ -98,7 +98,7 @@ def _alternatives(
     for how, other in _neighbours(station, case, parameters):
         merged = library.merged(parameters, other.overrides)
         changed = {key: merged[key] for key in merged if key.partition(".")[0] in other.overrides}
-        if library.problems(changed, case.precision.letter, station.device.limits):
+        if library.violations(changed, case.precision.letter, station.device.limits):
             continue
         kernels = (library.expected(other, merged) or trace).kernels
         if not seen.issuperset(kernels) and shown < _ALTERNATIVES:
@@ -145,7 +145,9 @@ def _lines(station: Station, case: Case, asked: Overrides) -> Iterator[str]:
     if differs := disagreement(trace, launches, parameters):
         yield f"Finding: dispatch: {differs[1]}"
     launched = {launch.family for launch in trace.launches}
-    hosts = {name for name, each in library.tunables.items() if each.is_threshold} & trace.consulted
+    hosts = {
+        name for name, each in library.tunables.items() if each.family.is_threshold
+    } & trace.consulted
     yield "\nParameters:"
     for key in sorted(trace.consulted):
         given = {**case.overrides.get(key.partition(".")[0], {}), **case.overrides.get(key, {})}

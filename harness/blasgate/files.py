@@ -14,7 +14,7 @@ import msgspec
 import platformdirs
 
 from blasgate.errors import BlasgateError
-from blasgate_kernels.formats import checked
+from blasgate_params.formats import checked
 
 MAX_BYTES = 64 << 20
 T = TypeVar("T")

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import pyopencl as cl
 
-from blasgate_kernels import pocl
-from blasgate_kernels.database import Row
 from blasgate_kernels.errors import BlasError
-from blasgate_kernels.family import Values
 from blasgate_kernels.operands import Operand
 from blasgate_kernels.parameters import Parameters
 from blasgate_kernels.plan import Plan
 from blasgate_kernels.programs import Kernels, Launch
 from blasgate_kernels.routine import PLANNERS
+from blasgate_params import pocl
+from blasgate_params.database import Row
+from blasgate_params.values import Values
 
 MAX_PLANS = 256
 _enqueue = cl.enqueue_nd_range_kernel

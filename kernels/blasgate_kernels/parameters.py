@@ -5,12 +5,13 @@ from os import PathLike
 import pyopencl as cl
 
 from blasgate_kernels import database
-from blasgate_kernels.database import Row
-from blasgate_kernels.elements import ELEMENTS
 from blasgate_kernels.errors import BlasError
 from blasgate_kernels.families import FAMILIES
-from blasgate_kernels.family import Family, Values
-from blasgate_kernels.identity import Limits, identify
+from blasgate_params.database import Row
+from blasgate_params.elements import ELEMENTS
+from blasgate_params.family import Family
+from blasgate_params.identity import Limits, identify
+from blasgate_params.values import Values
 
 
 def _family(key: str, precision: str) -> Family:
@@ -46,7 +47,7 @@ class Parameters:
         rows = {}
         for each in family.keys if key == family.name else [key]:
             merged = {**self.row(each, precision).values, **values}
-            if problems := family.problems(merged, ELEMENTS[precision], self.limits):
+            if problems := family.violations(merged, ELEMENTS[precision], self.limits):
                 raise BlasError(f"{each}: {'; '.join(problems)}")
             rows[each, precision] = Row(self.identity, each, precision, merged, "override")
         self._overrides.update(rows)

@@ -4,14 +4,14 @@ import struct
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Complex
-from types import SimpleNamespace
 from typing import NamedTuple
 
 from blasgate_kernels.arguments import MAX_INDEX
-from blasgate_kernels.elements import Element
 from blasgate_kernels.errors import BlasError
 from blasgate_kernels.parameters import Parameters
 from blasgate_kernels.programs import Launch, Program
+from blasgate_params.elements import Element
+from blasgate_params.values import ParameterSet
 
 # Buffer slots beyond the operands', counted from the end.
 WORKSPACE, TABLE, NOTHING = -1, -2, -3
@@ -33,7 +33,7 @@ def round_up(value: int, step: int) -> int:
     return ceil_div(value, step) * step
 
 
-def splits(p: SimpleNamespace, groups: int, depth: int) -> int:
+def splits(p: ParameterSet, groups: int, depth: int) -> int:
     """Into how many parts to cut a sum so that about GROUPS groups get CHUNK terms or more each."""
     return int(max(min(p.GROUPS // groups, depth // p.CHUNK), 1))
 
@@ -48,8 +48,8 @@ class Plan:
         self.workspace = 0
         self._reserved = 0
 
-    def parameters(self, key: str) -> SimpleNamespace:
-        return SimpleNamespace(**self._parameters.row(key, self.element.letter).values)
+    def parameters(self, key: str) -> ParameterSet:
+        return ParameterSet(self._parameters.row(key, self.element.letter).values)
 
     def scalar(self, name: str, value: complex, *, real: bool = False) -> complex:
         """The value as the kernels will see it, so that tests for 0 agree with theirs."""
@@ -70,7 +70,7 @@ class Plan:
         return next(v.name for v in variants if v.preferred and all(v.requires.values()))
 
     def vectorise(
-        self, kernel: str, p: SimpleNamespace, *, contiguous: bool = True, aligned: bool
+        self, kernel: str, p: ParameterSet, *, contiguous: bool = True, aligned: bool
     ) -> tuple[str, int]:
         """The name and width of a kernel's vector form if that applies, or of its scalar form."""
         requires = {
@@ -82,7 +82,7 @@ class Plan:
         return name, p.VW if name.endswith("_vector") else 1
 
     def program(
-        self, files: str, p: SimpleNamespace | None = None, width: int = 1, **defines: int | str
+        self, files: str, p: ParameterSet | None = None, width: int = 1, **defines: int | str
     ) -> Program:
         merged = (vars(p) if p else {}) | defines
         reals = width * self.element.parts

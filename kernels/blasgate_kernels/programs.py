@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pyopencl as cl
 
-from blasgate_kernels import pocl
-from blasgate_kernels.elements import Element
+from blasgate_params import pocl
+from blasgate_params.elements import Element
 
 SOURCES = Path(__file__).with_name("opencl")
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import pyopencl as cl
 
 from blasgate_kernels.arguments import Argument
-from blasgate_kernels.elements import BY_DTYPE
 from blasgate_kernels.errors import BlasError
 from blasgate_kernels.operands import Geometry, Operand, from_array
 from blasgate_kernels.parameters import Parameters
 from blasgate_kernels.plan import Plan
+from blasgate_params.elements import BY_DTYPE
 
 Method = Callable[..., cl.Event]
 

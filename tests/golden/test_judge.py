@@ -6,34 +6,32 @@ import pytest
 from blasgate_golden.algebra import product
 from blasgate_golden.case import parse_case
 from blasgate_golden.contract import NETLIB, Contract
-from blasgate_golden.data import Problem
+from blasgate_golden.data import Inputs
 from blasgate_golden.judge import expected_outputs, judge
 from blasgate_golden.storage import placements
 
 
 def posed(text, sort, contract=NETLIB):
     case = parse_case(text)
-    return Problem(case, sort, placements(case), contract)
+    return Inputs(case, sort, placements(case), contract)
 
 
-def dot(problem, terms, summed_in):
-    products = (problem.dense["x"].astype(summed_in) * problem.dense["y"].astype(summed_in))[terms]
-    return {
-        "result": np.cumsum(products, dtype=summed_in)[-1:].astype(problem.case.precision.dtype)
-    }
+def dot(inputs, terms, summed_in):
+    products = (inputs.dense["x"].astype(summed_in) * inputs.dense["y"].astype(summed_in))[terms]
+    return {"result": np.cumsum(products, dtype=summed_in)[-1:].astype(inputs.case.precision.dtype)}
 
 
 @pytest.mark.parametrize(("letter", "n"), [("h", 16384), ("s", 1000000), ("d", 1000000)])
 def test_one_dropped_term_shows_at_any_size(letter, n):
-    problem = posed(f"dot/{letter}/n={n}", "ints")
-    assert judge(problem, dot(problem, slice(None), np.float64)) is None
-    assert judge(problem, dot(problem, slice(1, None), np.float64))
+    inputs = posed(f"dot/{letter}/n={n}", "ints")
+    assert judge(inputs, dot(inputs, slice(None), np.float64)) is None
+    assert judge(inputs, dot(inputs, slice(1, None), np.float64))
 
 
 def test_double_summed_in_single_shows_on_reals_alone():
     for sort, wrong in (("ints", False), ("reals", True)):
-        problem = posed("dot/d/n=500", sort)
-        assert bool(judge(problem, dot(problem, slice(None), np.float32))) == wrong
+        inputs = posed("dot/d/n=500", sort)
+        assert bool(judge(inputs, dot(inputs, slice(None), np.float32))) == wrong
 
 
 def test_half_summed_in_half_shows_only_where_the_contract_says_float():
@@ -41,35 +39,33 @@ def test_half_summed_in_half_shows_only_where_the_contract_says_float():
         (NETLIB, False),
         (Contract(half_rounded_once=frozenset(["dot"])), True),
     ):
-        problem = posed("dot/h/n=2000", "reals", contract)
-        assert judge(problem, dot(problem, slice(None), np.float32)) is None
-        assert bool(judge(problem, dot(problem, slice(None), np.float16))) == wrong
+        inputs = posed("dot/h/n=2000", "reals", contract)
+        assert judge(inputs, dot(inputs, slice(None), np.float32)) is None
+        assert bool(judge(inputs, dot(inputs, slice(None), np.float16))) == wrong
 
 
 def test_a_solve_is_judged_by_its_residual():
-    problem = posed("trsv/s/n=40", "reals")
-    answer = np.linalg.solve(problem.dense["a"].astype(float), problem.dense["x"]).astype(
-        np.float32
-    )
-    assert judge(problem, {"x": answer}) is None
+    inputs = posed("trsv/s/n=40", "reals")
+    answer = np.linalg.solve(inputs.dense["a"].astype(float), inputs.dense["x"]).astype(np.float32)
+    assert judge(inputs, {"x": answer}) is None
     answer[7] *= 1.0001
-    assert np.flatnonzero(judge(problem, {"x": answer}).wrong).tolist() == [7]
+    assert np.flatnonzero(judge(inputs, {"x": answer}).wrong).tolist() == [7]
 
 
 def test_a_later_tie_passes_only_where_the_contract_allows_it():
     for first_tie in (True, False):
-        problem = posed("amax/s/n=200,seed=1", "ints", Contract(first_tie=first_tie))
-        sizes = np.abs(problem.dense["x"])
+        inputs = posed("amax/s/n=200,seed=1", "ints", Contract(first_tie=first_tie))
+        sizes = np.abs(inputs.dense["x"])
         ties = np.flatnonzero(sizes == sizes.max()).astype(np.uint32)
-        assert judge(problem, {"result": ties[:1]}) is None
-        assert bool(judge(problem, {"result": ties[-1:]})) == first_tie
-        assert judge(problem, {"result": np.uint32([sizes.argmin()])})
+        assert judge(inputs, {"result": ties[:1]}) is None
+        assert bool(judge(inputs, {"result": ties[-1:]})) == first_tie
+        assert judge(inputs, {"result": np.uint32([sizes.argmin()])})
 
 
 def test_an_infinity_needs_its_sign_and_a_nan_matches_no_number():
-    problem = posed("copy/s/n=1", "inf")
-    assert judge(problem, {"y": np.float32([np.inf])}) is None
-    assert all(judge(problem, {"y": np.float32([value])}) for value in (-np.inf, np.nan, 1))
+    inputs = posed("copy/s/n=1", "inf")
+    assert judge(inputs, {"y": np.float32([np.inf])}) is None
+    assert all(judge(inputs, {"y": np.float32([value])}) for value in (-np.inf, np.nan, 1))
     assert judge(posed("copy/s/n=1", "reals"), {"y": np.float32([np.nan])})
 
 
@@ -82,14 +78,14 @@ def test_the_split_product_beats_double_precision():
 
 @pytest.mark.parametrize("text", ["gemv/d/m=3,n=4", "herk/z/n=4,k=3", "trsv/d/n=4"])
 def test_the_quick_look_at_doubles_passes_nothing_beyond_the_bound(text):
-    problem = posed(text, "reals")
-    if problem.case.routine.solves:
-        right = {"x": np.linalg.solve(problem.dense["a"], problem.dense["x"])}
+    inputs = posed(text, "reals")
+    if inputs.case.routine.solves:
+        right = {"x": np.linalg.solve(inputs.dense["a"], inputs.dense["x"])}
     else:
-        dtype = problem.case.precision.dtype
-        right = {name: each.astype(dtype) for name, each in expected_outputs(problem).items()}
-    assert judge(problem, right) is None
+        dtype = inputs.case.precision.dtype
+        right = {name: each.astype(dtype) for name, each in expected_outputs(inputs).items()}
+    assert judge(inputs, right) is None
     for fault in (2e-14, np.nan, np.inf):
         ((name, wrong),) = ((name, each.copy()) for name, each in right.items())
         wrong.flat[1] += fault
-        assert judge(problem, {name: wrong})
+        assert judge(inputs, {name: wrong})

@@ -15,7 +15,7 @@ from blasgate.libraries.interface import Library
 from blasgate_golden.case import Case, parse_case
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import Contract
-from blasgate_golden.data import Problem, sorts
+from blasgate_golden.data import Inputs, data_kinds
 from blasgate_golden.judge import expected_outputs, judge
 from blasgate_golden.precisions import PRECISIONS
 from blasgate_golden.storage import placements
@@ -59,17 +59,17 @@ def symbol(name, letter):
     return f"scipy_cblas_{special.get(name, letter + single)}"
 
 
-def call_cblas(cblas, problem, images, member):
-    case, arguments, keep = problem.case, [], []
+def call_cblas(cblas, inputs, images, member):
+    case, arguments, keep = inputs.case, [], []
     real = ctypes.c_float if case.precision.letter in "sc" else ctypes.c_double
     for name in case.routine.names:
-        if name in problem.scalars:
-            value = np.atleast_1d(problem.scalars[name])
+        if name in inputs.scalars:
+            value = np.atleast_1d(inputs.scalars[name])
             value = value[member % len(value)].item()
             keep.append(np.array(value, case.precision.dtype))
             arguments.append(keep[-1].ctypes if isinstance(value, complex) else real(value))
-        elif name in problem.placed and name != "result":
-            each = problem.placed[name]
+        elif name in inputs.placed and name != "result":
+            each = inputs.placed[name]
             arguments.append(images[name][(each.starts or [each.offset])[member] :].ctypes)
             arguments += [each.step] * (each.operand.storage in ("vector", "matrix", "banded"))
         elif name not in ("result", "batch", "form"):
@@ -78,7 +78,7 @@ def call_cblas(cblas, problem, images, member):
     function = getattr(cblas, symbol(case.routine.name, case.precision.letter))
     if "result" not in images:
         return function(*arguments)
-    result = images["result"][problem.placed["result"].offset :]
+    result = images["result"][inputs.placed["result"].offset :]
     if result.dtype.kind == "c":
         return function(*arguments, result.ctypes)
     function.restype = np.ctypeslib.as_ctypes_type(result.dtype)
@@ -110,27 +110,27 @@ def differs_from_netlib(case):
 def test_openblas_passes(cblas, name, letter):
     plain, compared = Case(ROUTINES[name], PRECISIONS[letter]), 0
     for case in generate(Openblas(), plain, {}, EFFORTS["quick"]._replace(elements=2000)):
-        if case.refusal(CONTRACT) or differs_from_netlib(case):
+        if case.invalidity(CONTRACT) or differs_from_netlib(case):
             continue
         if name == "omatcopy" and case.args.trans == "c" and letter in "sd":
             continue
-        for sort in sorts(case):
-            problem, images = Problem(case, sort, placements(case), CONTRACT), {}
-            for slot, (operand, each) in enumerate(problem.placed.items()):
+        for sort in data_kinds(case):
+            inputs, images = Inputs(case, sort, placements(case), CONTRACT), {}
+            for slot, (operand, each) in enumerate(inputs.placed.items()):
                 images[operand] = np.empty(each.extent + 64, each.dtype)
-                poison.fill(problem, operand, slot, images[operand], 0, ["unused"])
+                poison.fill(inputs, operand, slot, images[operand], 0, ["unused"])
             for member in range(vars(case.args).get("batch", 1)):
-                call_cblas(cblas, problem, images, member)
-            outputs = {n: p.read(images[n]) for n, p in problem.placed.items() if p.operand.written}
-            assert judge(problem, outputs) is None, f"{case.id} on {sort}"
+                call_cblas(cblas, inputs, images, member)
+            outputs = {n: p.read(images[n]) for n, p in inputs.placed.items() if p.operand.written}
+            assert judge(inputs, outputs) is None, f"{case.id} on {sort}"
             compared += 1
     assert compared > 20
 
 
 def solved(text):
     case = parse_case(text)
-    problem = Problem(case, "ints", placements(case), CONTRACT)
-    return problem.dense, expected_outputs(problem)
+    inputs = Inputs(case, "ints", placements(case), CONTRACT)
+    return inputs.dense, expected_outputs(inputs)
 
 
 @pytest.mark.parametrize("mode", ["correlation", "convolution"])

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import blasgate
-from blasgate.libraries.clblast import c_api
-from blasgate.libraries.clblast.families import TUNABLES
+from blasgate.adapters.clblast import c_api
+from blasgate.adapters.clblast.families import TUNABLES
 from clblast_files import FOLDER, header, write_xdot
 
 pytestmark = pytest.mark.clblast

@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import blasgate
+from blasgate.adapters.clblast import tuner_files
+from blasgate.adapters.clblast.families import TUNABLES
+from blasgate.adapters.clblast.headers import parse_header
+from blasgate.adapters.clblast.lookup import Headers
+from blasgate.adapters.clblast.store import CLBlastStore
 from blasgate.gating.store import Tuned
-from blasgate.libraries.clblast import tuner_files
-from blasgate.libraries.clblast.families import TUNABLES
-from blasgate.libraries.clblast.headers import parse_header
-from blasgate.libraries.clblast.lookup import Headers
-from blasgate.libraries.clblast.store import CLBlastStore
 from blasgate_golden.case import parse_case
-from blasgate_kernels.identity import Identity
+from blasgate_params.identity import Identity
 from clblast_files import header, tuner_file, write_xdot
 
 NAMES = st.text("abc (){},/@", min_size=1, max_size=20).map(str.strip).filter(bool)
@@ -65,7 +65,7 @@ def test_an_architectures_default_hides_a_row_by_name():
         ("All", "default"): {"default": {"": (4, 4)}},
     }
     rows = Headers(
-        parse_header("x_32.hpp", header("Xdot", ["WGS1", "WGS2"], vendors).encode(), []), []
+        {}, parse_header("x_32.hpp", header("Xdot", ["WGS1", "WGS2"], vendors).encode(), []), []
     )
     devices = [
         ("GPU", "V", "A", "N"),

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from blasgate.adapters.builtin.store import BuiltinStore
+from blasgate.adapters.clblast import c_api
 from blasgate.cli.commands import blasgate
-from blasgate.libraries.builtin.store import BuiltinStore
-from blasgate.libraries.clblast import c_api
 from blasgate_kernels import database
 from clblast_files import tuner_file, write_xdot
 

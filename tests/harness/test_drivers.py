@@ -8,8 +8,8 @@ import pytest
 
 from blasgate.devices.listing import opencl_devices
 from blasgate.running import tracer
-from blasgate_kernels import pocl
 from blasgate_kernels.programs import build
+from blasgate_params import pocl
 
 ICD2_TAG = int.from_bytes(b"OPENCL31")
 

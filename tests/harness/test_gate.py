@@ -12,13 +12,13 @@ from pathlib import Path
 import pytest
 
 import blasgate
+from blasgate.adapters.builtin.store import BuiltinStore, safest
 from blasgate.gating.store import Tuned
-from blasgate.libraries.builtin.store import BuiltinStore, safest
 from blasgate.tuning.journal import Journal
 from blasgate_golden.case import parse_case
 from blasgate_kernels import database
-from blasgate_kernels.database import Row
-from blasgate_kernels.identity import Identity
+from blasgate_params.database import Row
+from blasgate_params.identity import Identity
 
 FOLDER = Path(BuiltinStore.folder)
 FAULTY = "planted:BadUnderSomeParameters"

@@ -142,7 +142,7 @@ def test_causes():
 def test_every_routine_has_a_valid_workload_in_each_layout():
     for routine in ROUTINES.values():
         cases = workload(routine, routine.precisions[-1], "cpu")
-        assert cases and not any(case.refusal(NETLIB) for case in cases)
+        assert cases and not any(case.invalidity(NETLIB) for case in cases)
         assert {vars(case.args).get("layout") for case in cases} == {
             *routine.options.get("layout", [None])
         }

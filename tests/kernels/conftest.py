@@ -5,7 +5,7 @@ from pyopencl.array import to_device
 
 from blasgate.devices.listing import opencl_devices
 from blasgate_kernels import Blas
-from blasgate_kernels.identity import identify
+from blasgate_params.identity import identify
 
 
 @pytest.fixture(scope="session")

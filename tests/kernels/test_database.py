@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from blasgate_kernels import Blas, BlasError, database
 from blasgate_kernels.families import FAMILIES
-from blasgate_kernels.identity import Identity, Limits
+from blasgate_params.identity import Identity, Limits
+from blasgate_params.tuning_files import parse_file
 
 CARD = Identity("gpu", "Maker", "V2", "Card")
 
@@ -78,6 +79,6 @@ def test_all_problems_come_at_once(tmp_path):
 @given(st.integers(0, 150), st.binary(max_size=4), st.integers(0, 9))
 def test_a_damaged_file_gives_rows_or_problems(at, junk, lost):
     content, problems = tuning_file(CARD, 8).encode(), []
-    rows = database.parse_file("f", content[:at] + junk + content[at + lost :], problems)
+    rows = parse_file(FAMILIES, "f", content[:at] + junk + content[at + lost :], problems)
     assert all(problem.startswith("f:") for problem in problems)
     assert all(row.key == "Trsv" for row in rows)

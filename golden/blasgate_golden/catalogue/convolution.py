@@ -7,7 +7,7 @@ import numpy as np
 
 from blasgate_golden.algebra import product
 from blasgate_golden.precisions import Array
-from blasgate_golden.routine import WINDOW, Args, Operand, Routine
+from blasgate_golden.routine import WINDOW, Args, OperandSpec, Routine
 
 _GEOMETRY = f"mode channels height width {' '.join(WINDOW)}"
 
@@ -68,14 +68,14 @@ def _convolve(v: Args) -> dict[str, Any]:
     return {"result": product(v.weights.reshape(v.kernels, _patch_size(v)), patches).ravel()}
 
 
-def _image(role: Any = "in") -> Operand:
-    return Operand(
+def _image(role: Any = "in") -> OperandSpec:
+    return OperandSpec(
         "im", "block", lambda v: (vars(v).get("batch", 1) * v.channels * v.height * v.width,), role
     )
 
 
-def _columns(role: Any = "in") -> Operand:
-    return Operand("col", "block", lambda v: (_patch_size(v) * _patches(v),), role)
+def _columns(role: Any = "in") -> OperandSpec:
+    return OperandSpec("col", "block", lambda v: (_patch_size(v) * _patches(v),), role)
 
 
 ROUTINES = [
@@ -94,8 +94,8 @@ ROUTINES = [
         *("convgemm", 3, "hsd", f"{_GEOMETRY} kernels batch im weights result"),
         (
             _image(),
-            Operand("weights", "block", lambda v: (v.kernels * _patch_size(v),)),
-            Operand("result", "block", lambda v: (v.batch * v.kernels * _patches(v),), "out"),
+            OperandSpec("weights", "block", lambda v: (v.kernels * _patch_size(v),)),
+            OperandSpec("result", "block", lambda v: (v.batch * v.kernels * _patches(v),), "out"),
         ),
         _convolve,
         _patch_size,

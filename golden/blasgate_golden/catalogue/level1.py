@@ -8,12 +8,12 @@ import numpy as np
 
 from blasgate_golden.algebra import norm, size_1
 from blasgate_golden.precisions import Array
-from blasgate_golden.routine import Args, Operand, Routine
+from blasgate_golden.routine import Args, OperandSpec, Routine
 
-X = Operand("x", "vector", lambda v: (v.n,))
+X = OperandSpec("x", "vector", lambda v: (v.n,))
 Y = replace(X, name="y")
 X_INOUT, Y_INOUT = replace(X, role="inout"), replace(Y, role="inout")
-RESULT = Operand("result", "block", lambda v: (1,), "out")
+RESULT = OperandSpec("result", "block", lambda v: (1,), "out")
 REAL_RESULT = replace(RESULT, element="real")
 
 
@@ -24,7 +24,11 @@ def _forward(v: Args) -> Array:
 
 
 def _reduction(
-    name: str, precisions: str, fold: Callable[[Args], Any], result: Operand = RESULT, **more: Any
+    name: str,
+    precisions: str,
+    fold: Callable[[Args], Any],
+    result: OperandSpec = RESULT,
+    **more: Any,
 ) -> Routine:
     factors = (X, Y) if "dot" in name else (X,)
     signature = " ".join(["n", *more.pop("scalars", ()), "result", *(f.name for f in factors)])

@@ -8,19 +8,19 @@ import numpy as np
 
 from blasgate_golden.algebra import op
 from blasgate_golden.catalogue.level1 import X_INOUT, X, Y
-from blasgate_golden.routine import Args, Operand, Routine
+from blasgate_golden.routine import Args, OperandSpec, Routine
 
 _STORAGE = {"b": "banded", "p": "packed"}
 _STRUCTURE = {"s": "symmetric", "h": "hermitian", "t": "triangular"}
 _PRECISIONS = {"s": "hsd", "h": "cz", "t": "hsdcz"}
-GENERAL = Operand("a", "matrix", lambda v: (v.m, v.n))
+GENERAL = OperandSpec("a", "matrix", lambda v: (v.m, v.n))
 
 
-def _square(name: str, role: Any = "in") -> Operand:
+def _square(name: str, role: Any = "in") -> OperandSpec:
     """The first two letters of a BLAS name give the structure and the storage."""
     storage: Any = _STORAGE.get(name[1], "matrix")
     structure: Any = _STRUCTURE[name[0]]
-    return Operand("a", storage, lambda v: (v.n, v.n), role, structure)
+    return OperandSpec("a", storage, lambda v: (v.n, v.n), role, structure)
 
 
 def _sizes(name: str) -> tuple[str, Callable[[Args], int]]:

@@ -5,17 +5,17 @@ from typing import Any
 
 from blasgate_golden.algebra import op, product
 from blasgate_golden.precisions import Array
-from blasgate_golden.routine import Args, Operand, Routine
+from blasgate_golden.routine import Args, OperandSpec, Routine
 
 
-def _stored(name: str, rows: str, columns: str, trans: str = "", **more: Any) -> Operand:
+def _stored(name: str, rows: str, columns: str, trans: str = "", **more: Any) -> OperandSpec:
     """A matrix for which op(it) is `rows` by `columns`."""
 
     def shape(v: Args) -> tuple[int, ...]:
         sizes = getattr(v, rows), getattr(v, columns)
         return sizes[::-1] if trans and getattr(v, trans) != "n" else sizes
 
-    return Operand(name, "matrix", shape, **more)
+    return OperandSpec(name, "matrix", shape, **more)
 
 
 def _side(v: Args) -> int:
@@ -26,8 +26,8 @@ def _on_side(v: Args, square: Array, other: Array) -> Any:
     return product(square, other) if v.side == "left" else product(other, square)
 
 
-def _square(structure: Any) -> Operand:
-    return Operand("a", "matrix", lambda v: (_side(v), _side(v)), structure=structure)
+def _square(structure: Any) -> OperandSpec:
+    return OperandSpec("a", "matrix", lambda v: (_side(v), _side(v)), structure=structure)
 
 
 def _mirrored(name: str, precisions: str, structure: str) -> Routine:

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from blasgate_golden.catalogue.level1 import X_INOUT, Y_INOUT
-from blasgate_golden.routine import Args, Operand, Routine
+from blasgate_golden.routine import Args, OperandSpec, Routine
 
 _FLAGS = {"full": -1, "offdiagonal": 0, "diagonal": 1, "identity": -2}
 _GAMMA = 4096
-PARAM = Operand("param", "block", lambda v: (5,))
+PARAM = OperandSpec("param", "block", lambda v: (5,))
 
 
-def _scalar(name: str, **more: Any) -> Operand:
-    return replace(Operand(name, "block", lambda v: (1,), "inout"), **more)
+def _scalar(name: str, **more: Any) -> OperandSpec:
+    return replace(OperandSpec(name, "block", lambda v: (1,), "inout"), **more)
 
 
 def _apply(v: Args, h11: Any, h21: Any, h12: Any, h22: Any) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""Which kernels each library must launch. This shares no code with the dispatchers it judges."""
+"""How an adapter states which kernels a call must launch."""

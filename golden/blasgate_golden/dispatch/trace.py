@@ -1,8 +1,9 @@
 """An expected dispatch: the launches in order, and the decisions that led to them."""
 
 from collections.abc import Mapping
-from types import SimpleNamespace
 from typing import NamedTuple
+
+from blasgate_params.values import ParameterSet
 
 # The parameters in effect, by family, or by `Family.shape` where shape classes have their own.
 Parameters = Mapping[str, Mapping[str, int]]
@@ -27,9 +28,9 @@ class Trace:
         # Where releases of a library differ, what another release launches.
         self.alternative: Trace | None = None
 
-    def __getitem__(self, family: str) -> SimpleNamespace:
+    def __getitem__(self, family: str) -> ParameterSet:
         self.consulted.add(family)
-        return SimpleNamespace(**self.parameters[family])
+        return ParameterSet(self.parameters[family])
 
     def launch(self, kernel: str, family: str = "") -> None:
         self.launches.append(Expected(kernel, family))

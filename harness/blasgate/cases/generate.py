@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import count, cycle, islice
 from random import Random
-from types import SimpleNamespace
 from typing import Any
 
 from blasgate.cases import factors as factor_sets
@@ -19,6 +18,7 @@ from blasgate.running.memory import ALIGNMENT
 from blasgate_golden.case import Case
 from blasgate_golden.dispatch.trace import Parameters, Trace
 from blasgate_golden.storage import placements, work
+from blasgate_params.values import ParameterSet
 
 # Routines that take only scalars get this many seeds in place of shapes.
 _SEEDS = 28
@@ -29,7 +29,8 @@ def edges_of(library: Library, case: Case, parameters: Parameters) -> list[int]:
         edge
         for each in library.families_of(case.routine.name, case.precision.letter)
         for key in each.family.keys
-        for edge in each.edges(SimpleNamespace(**parameters[key]))
+        if key in parameters
+        for edge in each.family.edges(ParameterSet(parameters[key]))
     }
     return sorted(found - {0, 1})
 

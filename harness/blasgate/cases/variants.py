@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from random import Random
-from types import SimpleNamespace
 
 from blasgate.libraries.interface import Tunable
-from blasgate_kernels.elements import ELEMENTS
-from blasgate_kernels.family import Family, Values
-from blasgate_kernels.identity import Limits
+from blasgate_params.elements import ELEMENTS
+from blasgate_params.family import Family
+from blasgate_params.identity import Limits
+from blasgate_params.values import ParameterSet, Values
 
 _POOL, _REPAIRS = 40, 60
 WIDENING = 3  # how many times more sets the full tier has
@@ -23,7 +23,7 @@ def valid_samples(
     """Random values, repaired one at a time, since few are valid as drawn. None is a failed try."""
 
     def faults(values: Values) -> int:
-        return sum(len(family.problems(values, ELEMENTS[each], limits)) for each in precisions)
+        return sum(len(family.violations(values, ELEMENTS[each], limits)) for each in precisions)
 
     names = list(space)
     while True:
@@ -43,17 +43,19 @@ def traits(tunable: Tunable, values: Values) -> set[Hashable]:
     """What the set is to cover, for each implementation: all values."""
     found: set[Hashable] = set(values.items())
     found |= {("VW", min(values["VW"], 2), values["ALIGN"])} if "ALIGN" in values else set()
-    return {(values.get(tunable.implementation), trait) for trait in found}
+    return {(values.get(tunable.family.implementation), trait) for trait in found}
 
 
 def relations(tunable: Tunable, values: Values) -> set[Hashable]:
-    held = enumerate(tunable.relations(SimpleNamespace(**values)) if tunable.relations else ())
-    return {(values.get(tunable.implementation), each) for each in held}
+    held = enumerate(
+        tunable.family.relations(ParameterSet(values)) if tunable.family.relations else ()
+    )
+    return {(values.get(tunable.family.implementation), each) for each in held}
 
 
 def tile_shape(tunable: Tunable, values: Values) -> tuple[int | None, int]:
-    first, second = tunable.tiles(SimpleNamespace(**values)) if tunable.tiles else (0, 0)
-    return values.get(tunable.implementation), (first > second) - (first < second)
+    first, second = tunable.family.tiles(ParameterSet(values)) if tunable.family.tiles else (0, 0)
+    return values.get(tunable.family.implementation), (first > second) - (first < second)
 
 
 def covering_set(tunable: Tunable, limits: Limits, *, wide: bool = False) -> list[Values]:
@@ -63,11 +65,11 @@ def covering_set(tunable: Tunable, limits: Limits, *, wide: bool = False) -> lis
     precisions = "z" if "z" in family.precisions else family.precisions
     chosen: list[Values] = []
     covered: set[Hashable] = set()
-    stages = [({**family.space, **tunable.modest}, tunable.sets)]
-    stages += [(dict(family.space), tunable.sets * (WIDENING - 1))] * wide
+    stages = [({**family.space, **tunable.family.quick_space}, tunable.family.set_count)]
+    stages += [(dict(family.space), tunable.family.set_count * (WIDENING - 1))] * wide
     for space, count in stages:
         samples = valid_samples(family, space, precisions, limits, random)
-        tries = _POOL * (2 if tunable.relations else 1) + 4 * count
+        tries = _POOL * (2 if tunable.family.relations else 1) + 4 * count
         pool = list(filter(None, (next(samples) for _ in range(tries))))
         for _ in range(count if pool else 0):
             shapes = {tile_shape(tunable, values) for values in chosen}

@@ -20,7 +20,7 @@ from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.dispatch.trace import Parameters
 from blasgate_golden.precisions import PRECISIONS
 from blasgate_golden.storage import placements
-from blasgate_kernels.family import Values
+from blasgate_params.values import Values
 
 MAX_CASE_ELEMENTS = 1 << 28
 _SILENT_SECONDS = 0.05
@@ -55,7 +55,7 @@ def _overrides(station: Station, job: Job, plain: Case) -> Overrides:
             sets = _covering_set(station, each.family.name, "full" in job.effort)
             if job.variant < len(sets):
                 overrides[each.family.name] = sets[job.variant]
-                forced |= each.forces
+                forced |= each.family.forces
                 if job.variant == 0:  # with a set for each shape class, a wrong class shows
                     overrides |= zip(each.family.keys, sets, strict=False)
         # While thresholds have sets of their own, those put cases on both of their sides.

@@ -11,7 +11,7 @@ from blasgate.errors import BlasgateError
 from blasgate.libraries.interface import Call, Refused
 from blasgate.running.station import Station, gist
 from blasgate.running.tracer import Launch
-from blasgate_golden.data import Problem
+from blasgate_golden.data import Inputs
 from blasgate_golden.precisions import Array
 
 _OUT_OF_MEMORY = ("status -4", "status -6")
@@ -53,27 +53,27 @@ def attempt(station: Station, call: Call) -> tuple[Refused | None, list[Launch]]
 
 
 def observe(
-    station: Station, problem: Problem, poisoned: Collection[str] = poison.CAUSES, *, valid: bool
+    station: Station, inputs: Inputs, poisoned: Collection[str] = poison.CAUSES, *, valid: bool
 ) -> Observation:
     """An invalid call must not even change its outputs."""
-    args, regions, before = problem.case.args, {}, {}
-    for slot, (name, each) in enumerate(problem.placed.items()):
+    args, regions, before = inputs.case.args, {}, {}
+    for slot, (name, each) in enumerate(inputs.placed.items()):
         short = name == args.short
         size, mode = max(each.extent, 1), "exact" if short else args.buffers
         region = regions[name] = station.memory.region(slot, each.dtype, size - short, mode)
         if valid:
-            poison.fill(problem, name, slot, region.image, region.start, poisoned)
+            poison.fill(inputs, name, slot, region.image, region.start, poisoned)
         else:
             region.image[:] = slot + 2
         before[name] = bytearray(region.image.data)
     buffers = {name: region.publish() for name, region in regions.items()}
-    call = Call(problem.case, problem.scalars, problem.placed, buffers, station.tracer.queue)
+    call = Call(inputs.case, inputs.scalars, inputs.placed, buffers, station.tracer.queue)
     refused, launches = attempt(station, call)
 
     outputs, strays = {}, []
     for name, (image, start, _, fetch) in regions.items():
         fetch()
-        each = problem.placed[name]
+        each = inputs.placed[name]
         if valid and each.operand.written:
             outputs[name] = each.read(image[start:])
             each.restore(image[start:], np.frombuffer(before[name], each.dtype)[start:])

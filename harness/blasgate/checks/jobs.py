@@ -66,7 +66,9 @@ def _routine_jobs(
             filter(lambda letter: library.has(routine, letter), settings.precisions)
         )
         letters = "".join(x for x in available if not library.obstacle(routine, x, device))
-        sets = max((each.sets for each in library.families_of(routine, letters[0])), default=0)
+        sets = max(
+            (each.family.set_count for each in library.families_of(routine, letters[0])), default=0
+        )
         for variant in range(sets * (WIDENING if varied == "full variant" else 1)):
             yield Job(device, routine, _in_turn(letters, variant), varied, variant=variant)
 

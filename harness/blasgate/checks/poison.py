@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from blasgate_golden.data import Problem
+from blasgate_golden.data import Inputs
 from blasgate_golden.precisions import Array
 
 # Signalling NaNs: arithmetic changes their bits, so even `guard += x` shows as a write.
@@ -29,26 +29,26 @@ def _nan(dtype: np.dtype[Any], slot: int) -> Array:
     return np.full(dtype.itemsize // size, _SIGNALLING[size] + slot, f"u{size}")
 
 
-def _has_unread_diagonal(problem: Problem, name: str) -> bool:
-    operand = problem.placed[name].operand
-    return operand.structure == "hermitian" and not (operand.written and problem.idle)
+def _has_unread_diagonal(inputs: Inputs, name: str) -> bool:
+    operand = inputs.placed[name].operand
+    return operand.structure == "hermitian" and not (operand.written and inputs.idle)
 
 
-def causes(problem: Problem) -> dict[str, list[str]]:
-    """Each cause that this problem has, with the operands that it is in."""
+def causes(inputs: Inputs) -> dict[str, list[str]]:
+    """Each cause that this inputs has, with the operands that it is in."""
     found: dict[str, list[str]] = {}
-    for name in problem.placed:
-        if unread := problem.unread(name):
+    for name in inputs.placed:
+        if unread := inputs.unread(name):
             found.setdefault(f"{unread[0]}-0", []).append(name)
-        elif _has_unread_diagonal(problem, name):
+        elif _has_unread_diagonal(inputs, name):
             found.setdefault("diagonal", []).append(name)
     return found | {"unused": []}
 
 
 def fill(
-    problem: Problem, name: str, slot: int, image: Array, start: int, poisoned: Collection[str]
+    inputs: Inputs, name: str, slot: int, image: Array, start: int, poisoned: Collection[str]
 ) -> None:
-    each, dense = problem.placed[name], problem.dense[name]
+    each, dense = inputs.placed[name], inputs.dense[name]
     nan = _nan(each.dtype, slot)
     if "unused" in poisoned:
         image.view(nan.dtype).fill(nan[0])
@@ -56,11 +56,11 @@ def fill(
         image.fill(_HARMLESS)
     if each.operand.role == "out":
         return
-    if unread := problem.unread(name):
+    if unread := inputs.unread(name):
         if f"{unread[0]}-0" in poisoned:
             dense = dense.copy()
             dense[unread[1]] = nan.view(each.dtype)
-    elif "diagonal" in poisoned and _has_unread_diagonal(problem, name):
+    elif "diagonal" in poisoned and _has_unread_diagonal(inputs, name):
         dense = dense.copy()
         np.fill_diagonal(dense.imag, np.nan)
     each.write(image[start:], dense)

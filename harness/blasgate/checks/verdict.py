@@ -12,7 +12,7 @@ from blasgate.checks.failure import Failure, describe
 from blasgate.libraries.interface import InvalidParameters, Refused
 from blasgate.running.station import Station
 from blasgate_golden.case import Case
-from blasgate_golden.data import Problem, sorts
+from blasgate_golden.data import Inputs, data_kinds
 from blasgate_golden.dispatch.trace import Trace
 from blasgate_golden.judge import Mismatch, judge
 from blasgate_golden.storage import placements
@@ -38,21 +38,21 @@ class Outcome(NamedTuple):
 
 
 def wrong_result(
-    problem: Problem,
+    inputs: Inputs,
     mismatch: Mismatch,
     kernels: tuple[str, ...],
     cause: tuple[str, str] | None = None,
 ) -> Failure:
-    scale = 0 if problem.integers else problem.case.args.scale
-    sort = "large" if scale > 0 else "small" if scale < 0 else problem.sort
-    sort = "index" if problem.case.routine.ranking else sort
+    scale = 0 if inputs.integers else inputs.case.args.scale
+    sort = "large" if scale > 0 else "small" if scale < 0 else inputs.kind
+    sort = "index" if inputs.case.routine.ranking else sort
     symptom, message = cause or _WRONG.get(sort, _WRONG["reals"])
-    details = describe(mismatch, bool(problem.case.routine.batching))
-    return Failure("wrong-result", symptom, message, problem.case.id, kernels, *details)
+    details = describe(mismatch, bool(inputs.case.routine.batching))
+    return Failure("wrong-result", symptom, message, inputs.case.id, kernels, *details)
 
 
-def _stray_write(problem: Problem, stray: Stray, kernels: tuple[str, ...]) -> Failure:
-    each, positions = problem.placed[stray.operand], stray.positions
+def _stray_write(inputs: Inputs, stray: Stray, kernels: tuple[str, ...]) -> Failure:
+    each, positions = inputs.placed[stray.operand], stray.positions
     if positions[-1] >= each.extent:
         symptom, place = "past-the-end", f"past the end of {stray.operand}"
     elif positions[0] < each.offset:
@@ -63,28 +63,28 @@ def _stray_write(problem: Problem, stray: Stray, kernels: tuple[str, ...]) -> Fa
         symptom, place = "into-an-input", f"into the input {stray.operand}"
     where = f"{len(positions)} elements from {positions[0]} to {positions[-1]} of the buffer"
     where += f"; the operand lies from {each.offset} to {each.extent - 1}"
-    return Failure("stray-write", symptom, f"writes {place}", problem.case.id, kernels, where)
+    return Failure("stray-write", symptom, f"writes {place}", inputs.case.id, kernels, where)
 
 
 def _diagnose(
-    station: Station, problem: Problem, mismatch: Mismatch, kernels: tuple[str, ...]
+    station: Station, inputs: Inputs, mismatch: Mismatch, kernels: tuple[str, ...]
 ) -> Iterator[Failure]:
     """Names each source of NaN that leaks, and judges the case without, so none hides more."""
 
     def rerun(*poisoned: str) -> Mismatch | None:
-        return judge(problem, observe(station, problem, poisoned, valid=True).outputs)
+        return judge(inputs, observe(station, inputs, poisoned, valid=True).outputs)
 
     has_nan = np.isnan(mismatch.got[mismatch.wrong]).any()
     clean = rerun() if has_nan else mismatch
     leaks = 0
     if clean is None:
-        for cause, operands in poison.causes(problem).items():
+        for cause, operands in poison.causes(inputs).items():
             if leak := rerun(cause):
                 leaks += 1
                 message = poison.CAUSES[cause].format(" and ".join(operands))
-                yield wrong_result(problem, leak, kernels, (f"nan-from-{cause}", message))
+                yield wrong_result(inputs, leak, kernels, (f"nan-from-{cause}", message))
     if not leaks:
-        yield wrong_result(problem, clean or mismatch, kernels)
+        yield wrong_result(inputs, clean or mismatch, kernels)
 
 
 def _must_refuse(
@@ -116,24 +116,24 @@ def check_case(station: Station, case: Case) -> Outcome:
         return Outcome([Failure("invalid-parameters", "breaks-a-rule", str(error), case.id)])
     except Refused as refused:
         return Outcome([refusal_of_valid(case, refused)])
-    placed, reason = placements(case, library.contract), case.refusal(library.contract)
+    placed, reason = placements(case, library.contract), case.invalidity(library.contract)
     trace = None if reason else library.expected(case, parameters)
     failures: dict[str, Failure] = {}
-    for turn, sort in enumerate(sorts(case)):
-        problem = Problem(case, sort, placed, library.contract)
-        seen = observe(station, problem, valid=not reason)
+    for turn, sort in enumerate(data_kinds(case)):
+        inputs = Inputs(case, sort, placed, library.contract)
+        seen = observe(station, inputs, valid=not reason)
         kernels = tuple(launch.kernel for launch in seen.launches)
         if reason:
             return Outcome(_must_refuse(case, reason, seen, kernels))
         if seen.refused:
             return Outcome([refusal_of_valid(case, seen.refused, kernels)])
-        found = [_stray_write(problem, stray, kernels) for stray in seen.strays]
+        found = [_stray_write(inputs, stray, kernels) for stray in seen.strays]
         if station.device.kind == "simulator" and (complaint := simulator.complaint()):
             found.append(Failure(*complaint, case.id, kernels))
         if turn == 0 and trace and (differs := disagreement(trace, seen.launches, parameters)):
             found.append(Failure("dispatch", *differs, case.id, kernels))
-        if mismatch := judge(problem, seen.outputs):
-            found += _diagnose(station, problem, mismatch, kernels)
+        if mismatch := judge(inputs, seen.outputs):
+            found += _diagnose(station, inputs, mismatch, kernels)
         failures = {failure.symptom: failure for failure in found} | failures
         if failures.keys() & {"wrong-values", "wrong-index"}:
             break

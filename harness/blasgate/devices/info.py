@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from blasgate_kernels.identity import Identity, Limits
+from blasgate_params.identity import Identity, Limits
 
 
 def slug(text: str) -> str:

@@ -7,8 +7,8 @@ import shutil
 import pyopencl as cl
 
 from blasgate.devices.info import Device
-from blasgate_kernels import pocl
-from blasgate_kernels.identity import Limits, identify
+from blasgate_params import pocl
+from blasgate_params.identity import Limits, identify
 
 _GPU_CACHE_BYTES = 64 << 20  # drivers report their L1 caches, if anything
 

@@ -8,9 +8,9 @@ from blasgate.gating.store import Flaw, Store
 from blasgate.libraries.interface import Library
 from blasgate.reports.model import Change
 from blasgate.timing.trials import trials
-from blasgate_kernels.database import Database, Row
-from blasgate_kernels.family import Values, format_values
-from blasgate_kernels.identity import Identity
+from blasgate_params.database import Database, Row
+from blasgate_params.identity import Identity
+from blasgate_params.values import Values, format_values
 
 _NAMED = 4
 
@@ -65,9 +65,11 @@ class Difference:
             }
             kernels = []
             for values in (edit.old or {}, edit.new or {}):
-                parameters = library.merged(others, {**tunable.forces, row.family: values})
+                parameters = library.merged(others, {**tunable.family.forces, row.family: values})
                 try:
-                    trace = library.expected(case, {**parameters, "Device": {"TENSOR": 0}})
+                    trace = library.expected(
+                        case, {k: v for k, v in parameters.items() if k != "GemmTensor"}
+                    )
                 except (AttributeError, ZeroDivisionError):  # a row that the static checks refuse
                     return ""
                 kernels.append(list(dict.fromkeys(trace.kernels)) if trace else [])
@@ -109,7 +111,7 @@ class Difference:
         row = edit.row
         if edit.used and edit.change.after is not None:
             limits = self.store.known_limits(row)
-            for problem in self.library.problems({row.key: row.values}, row.precision, limits):
+            for problem in self.library.violations({row.key: row.values}, row.precision, limits):
                 yield Flaw("breaks-a-rule", f"{problem} ({row.device})", row.file, row.line)
 
     def structural_flaws(self) -> list[Flaw]:

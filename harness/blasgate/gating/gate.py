@@ -13,7 +13,7 @@ from blasgate.reports.console import Progress
 from blasgate.reports.merge import settle
 from blasgate.reports.model import Finding, Report
 from blasgate.settings import Settings
-from blasgate_kernels.family import format_values
+from blasgate_params.values import format_values
 
 
 def _own_share(edits: Sequence[Edit], settings: Settings) -> list[Edit]:

@@ -22,8 +22,8 @@ from blasgate.timing.contest import between_parameters
 from blasgate.timing.outcome import finding_of, timing_of
 from blasgate.timing.sampling import Sampler
 from blasgate.timing.trials import trials
-from blasgate_kernels.family import Values, format_values
-from blasgate_kernels.identity import Identity
+from blasgate_params.identity import Identity
+from blasgate_params.values import Values, format_values
 
 _WORST_FIRST = ("slower", "inconclusive", "same", "faster")
 
@@ -51,8 +51,8 @@ class OnDevices:
     def _risk(self, edit: Edit) -> tuple[object, ...]:
         """Highest first: what runs here, the most intricate kernels, and the widest fallbacks."""
         tunable = self._library.tunables[edit.row.family]
-        switches = (edit.old or {}).get(tunable.implementation) != (edit.new or {}).get(
-            tunable.implementation
+        switches = (edit.old or {}).get(tunable.family.implementation) != (edit.new or {}).get(
+            tunable.family.implementation
         )
         breadth = edit.row.device.count("")
         return (
@@ -89,9 +89,9 @@ class OnDevices:
                 edit.change.notes.append(f"not timed on {device.name}: {obstacle}")
             elif time.monotonic() > self._deadline:
                 self._leave_out(edit, "the budget ran out")
-            elif self._library.problems({key: old}, row.precision, device.limits):
+            elif self._library.violations({key: old}, row.precision, device.limits):
                 edit.change.notes.append(f"not timed: the base's row cannot run on {device.name}")
-            elif problems := self._library.problems({key: new}, row.precision, device.limits):
+            elif problems := self._library.violations({key: new}, row.precision, device.limits):
                 finding = Finding(
                     "invalid-parameters", "", row.precision, device.label, 0, "", problems[0]
                 )
@@ -120,7 +120,9 @@ class OnDevices:
         assert edit.new
         routine = next(iter(library.tunables[row.family].routines))
         able = [
-            d for d in devices if not library.problems({row.key: edit.new}, row.precision, d.limits)
+            d
+            for d in devices
+            if not library.violations({row.key: edit.new}, row.precision, d.limits)
         ]
         for device in dict.fromkeys(
             [*able[:1], *(each[0] for each in self._reaches.get(id(edit), ()))]

@@ -25,7 +25,7 @@ from blasgate.running.pool import Pool
 from blasgate.running.worker import Worker
 from blasgate.settings import Settings
 from blasgate_golden.case import parse_case
-from blasgate_kernels.family import Values
+from blasgate_params.values import Values
 
 # What a kernel that leaves its buffers may show, depending on what lies beside them.
 _CORRUPTION = (
@@ -119,7 +119,7 @@ class Replayer:
 
     def _cached(self, worker: Worker, replay: Replay, routine: str) -> _Verdict:
         job = self._job(replay, routine, replay.values)
-        usable = replay.base and not self._library.problems(
+        usable = replay.base and not self._library.violations(
             {replay.family: replay.base}, replay.precision, replay.device.limits
         )
         base = self._job(replay, routine, replay.base) if usable and replay.base else None

@@ -11,7 +11,7 @@ from blasgate.gating.changes import Difference
 from blasgate.gating.store import Flaw
 from blasgate.libraries.interface import Library
 from blasgate.settings import Settings
-from blasgate_kernels.database import Row
+from blasgate_params.database import Row
 
 _MOST_PROBLEMS = 200
 

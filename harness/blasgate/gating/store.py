@@ -9,9 +9,9 @@ from blasgate.devices.info import Device
 from blasgate.errors import BlasgateError
 from blasgate.running.worker import Worker
 from blasgate_golden.case import Case
-from blasgate_kernels.database import Database, Row
-from blasgate_kernels.family import Values
-from blasgate_kernels.identity import Identity, Limits
+from blasgate_params.database import Database, Row
+from blasgate_params.identity import Identity, Limits
+from blasgate_params.values import Values
 
 
 class Flaw(NamedTuple):
@@ -40,8 +40,8 @@ class Store(ABC):
     @abstractmethod
     def parse(self, name: str, content: bytes, problems: list[str]) -> list[Row]: ...
 
-    def database(self, rows: Iterable[Row], problems: list[str]) -> Database:
-        return Database(rows, problems)
+    @abstractmethod
+    def database(self, rows: Iterable[Row], problems: list[str]) -> Database: ...
 
     def in_effect(
         self, database: Database, device: Identity, key: str, precision: str, limits: Limits | None

@@ -16,11 +16,11 @@ ENTRY_POINTS = "blasgate.libraries"
 def load_library(name: str, database: str = "") -> "Library":
     """`name` is builtin, clblast, a CLBlast build's path, an entry point or `module:Class`."""
     if name.lower() == "builtin":
-        from blasgate.libraries.builtin.adapter import Builtin
+        from blasgate.adapters.builtin.adapter import Builtin
 
         return Builtin(database)
     if name.lower() == "clblast" or "/" in name or Path(name).is_file():
-        from blasgate.libraries.clblast.adapter import CLBlast
+        from blasgate.adapters.clblast.adapter import CLBlast
 
         if database:
             raise BlasgateError("--database is not for CLBlast, which has its own built in")

@@ -1,9 +1,9 @@
 """What an adapter provides. docs/adding-a-library.md has an example."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from types import SimpleNamespace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyopencl as cl
@@ -15,9 +15,10 @@ from blasgate_golden.case import Case, Overrides
 from blasgate_golden.contract import NETLIB, Contract
 from blasgate_golden.dispatch.trace import Parameters, Trace
 from blasgate_golden.storage import Placement
-from blasgate_kernels.elements import ELEMENTS
-from blasgate_kernels.family import Family, Values
-from blasgate_kernels.identity import Limits
+from blasgate_params.elements import ELEMENTS
+from blasgate_params.family import Family
+from blasgate_params.identity import Limits
+from blasgate_params.values import Values
 
 if TYPE_CHECKING:
     from blasgate.gating.store import Store
@@ -31,6 +32,14 @@ class Refused(Exception):
     def __init__(self, code: str, detail: str = "") -> None:
         super().__init__(f"{code}: {detail}" if detail else code)
         self.code = code
+
+
+class Support(Enum):
+    """What a library promises of one call."""
+
+    VALID = auto()
+    MUST_REFUSE = auto()
+    UNSUPPORTED = auto()  # no promise: the call is never made
 
 
 class InvalidParameters(BlasgateError):
@@ -51,23 +60,8 @@ class Tunable:
 
     family: Family
     routines: Collection[str]  # all that its parameters affect
-    # Tile sizes, vector widths and thresholds, around which behaviour changes.
-    edges: Callable[[SimpleNamespace], Iterable[int]] = lambda p: ()
-    # The covering set: how many parameter sets, from which quick-to-build values.
-    sets: int = 2
-    modest: Mapping[str, Sequence[int]] = field(default_factory=dict)
-    implementation: str = ""  # the parameter that picks among kernels, if there is one
-    tiles: Callable[[SimpleNamespace], tuple[int, int]] | None = None  # which may be unequal
-    # Conditions on several parameters, for which kernels have code of their own.
-    relations: Callable[[SimpleNamespace], Iterable[bool]] | None = None
-    forces: Overrides = field(default_factory=dict)  # what makes calls reach the family
     # What to time it on: a name in timing.trials for the family, then for each shape class.
     trials: Sequence[str] = ()
-
-    @property
-    def is_threshold(self) -> bool:
-        """It chooses between paths on the host, and has no kernel of its own."""
-        return any(name.endswith("threshold") for name in self.trials)
 
     def trial(self, key: str) -> str:
         return self.trials[self.family.keys.index(key)]
@@ -115,6 +109,12 @@ class Library(ABC):
     @abstractmethod
     def connect(self, tracer: Tracer) -> Connection: ...
 
+    def support(self, case: Case) -> Support:
+        """What the library promises of a call to a routine that it has."""
+        if not case.expressible(self.contract):
+            return Support.UNSUPPORTED
+        return Support.MUST_REFUSE if case.invalidity(self.contract) else Support.VALID
+
     def obstacle(self, routine: str, precision: str, device: Device) -> str:
         """Why a routine that the library has cannot run on this device, or nothing."""
         needs_double = precision in "dz" or routine in ("dsdot", "sdsdot")
@@ -151,7 +151,7 @@ class Library(ABC):
 
     def reaching(self, family: str, values: Values, case: Case) -> Case:
         """The case with these values, and with what it takes to reach their kernels."""
-        wanted = {**self.tunables[family].forces, family: values}
+        wanted = {**self.tunables[family].family.forces, family: values}
         return case.with_overrides(self.relevant(wanted, case.routine.name, case.precision.letter))
 
     @staticmethod
@@ -162,12 +162,14 @@ class Library(ABC):
             for key, values in parameters.items()
         }
 
-    def problems(self, parameters: Parameters, precision: str, limits: Limits | None) -> list[str]:
+    def violations(
+        self, parameters: Parameters, precision: str, limits: Limits | None
+    ) -> list[str]:
         found = (
             f"{family.name}: {problem}"
             for key, values in parameters.items()
             for family in [self.tunables[key.partition(".")[0]].family]
-            for problem in family.problems(values, ELEMENTS[precision], limits)
+            for problem in family.violations(values, ELEMENTS[precision], limits)
         )
         return list(dict.fromkeys(found))
 

@@ -15,8 +15,8 @@ from blasgate.running.memory import DeviceMemory, HostMemory
 from blasgate.running.tracer import Tracer
 from blasgate_golden.case import Case, Overrides
 from blasgate_golden.dispatch.trace import Parameters
-from blasgate_kernels import pocl
 from blasgate_kernels.programs import build
+from blasgate_params import pocl
 
 _PROOF = "kernel void proof(global int* x) { x[get_global_id(0)] += get_global_id(0); }"
 
@@ -98,7 +98,7 @@ class Station:
                 for key, values in parameters.items()
                 if key in case.overrides or key.partition(".")[0] in case.overrides
             }
-            if problems := self.library.problems(changed, wanted[1], self.device.limits):
+            if problems := self.library.violations(changed, wanted[1], self.device.limits):
                 raise InvalidParameters("; ".join(problems))
             self.connection.override(wanted[1], changed)
             self._applied, self._parameters = wanted, parameters

@@ -2,7 +2,7 @@
 
 An OpenCL handle's first word points at its driver's dispatch table (cl_icd.h). One queue gets a
 copy of that table in which clEnqueueNDRangeKernel is ours. Under cl_khr_icd 2.0, newer loaders use
-a table of their own at the second word. A process can have both sorts, so both get a copy.
+a table of their own at the second word. A process can have both data_kinds, so both get a copy.
 """
 
 import ctypes

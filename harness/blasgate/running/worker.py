@@ -18,7 +18,7 @@ from blasgate.files import cache_folder
 from blasgate.libraries import load_library
 from blasgate.running import processes
 from blasgate.running.bookmark import Bookmark
-from blasgate_kernels import pocl
+from blasgate_params import pocl
 
 P = ParamSpec("P")
 T = TypeVar("T")

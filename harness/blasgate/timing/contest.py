@@ -10,7 +10,7 @@ from blasgate.timing.baselines import Run, Stored
 from blasgate.timing.statistics import Estimate
 from blasgate.timing.stopwatch import Setup
 from blasgate_golden.case import Case
-from blasgate_kernels.family import Values
+from blasgate_params.values import Values
 
 
 @dataclass

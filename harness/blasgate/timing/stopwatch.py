@@ -22,7 +22,7 @@ from blasgate.running.tracer import Launch
 from blasgate.timing.calibration import Calibration, is_large
 from blasgate.timing.load import on_one_core
 from blasgate_golden.case import Case
-from blasgate_golden.data import Problem, draw
+from blasgate_golden.data import Inputs, draw
 from blasgate_golden.judge import judge
 from blasgate_golden.storage import placements
 
@@ -50,7 +50,7 @@ class _Operands:
 
     def __init__(self, station: Station, case: Case) -> None:
         refuse_impossible(case)
-        if reason := case.refusal(station.library.contract):
+        if reason := case.invalidity(station.library.contract):
             raise BlasgateError(f"{case.id} cannot be timed: it has {reason}")
         self.case, self._station = case, station
         self.placed = placements(case, station.library.contract)
@@ -63,7 +63,7 @@ class _Operands:
             for name, each in self.placed.items()
         }
 
-    def load(self, sort: str) -> Problem:
+    def load(self, sort: str) -> Inputs:
         # For timing, most operands may hold any numbers, which spares building their structure.
         shaped = {
             name: each
@@ -72,26 +72,26 @@ class _Operands:
             or self.case.routine.prepare
             or each.operand.structure == "triangular"
         }
-        problem = Problem(self.case, sort, shaped, self._station.library.contract)
-        self.steady = problem.scalars if sort == "steady" else None
+        inputs = Inputs(self.case, sort, shaped, self._station.library.contract)
+        self.steady = inputs.scalars if sort == "steady" else None
         for name, each in self.placed.items():
             plain = each.by_rows and each.mask is None and each.step > 0 and each.batch is None
             if name not in shaped:
                 image = draw((max(each.extent, 1),), each.dtype, 0, name)
             elif plain and each.size == each.extent > 0:
-                image = np.ascontiguousarray(problem.dense[name])
+                image = np.ascontiguousarray(inputs.dense[name])
             else:
-                each.write(image := np.zeros(max(each.extent, 1), each.dtype), problem.dense[name])
+                each.write(image := np.zeros(max(each.extent, 1), each.dtype), inputs.dense[name])
             cl.enqueue_copy(self._station.plain_queue, self.buffers[name], image)
-        return problem
+        return inputs
 
     def call(self, case: Case, scalars: dict[str, object], queue: cl.CommandQueue) -> Call:
         return Call(case, scalars, self.placed, self.buffers, queue)
 
     def verify(self, case: Case) -> tuple[Failure | None, list[Launch], float]:
-        problem, station = self.load("ints"), self._station
+        inputs, station = self.load("ints"), self._station
         started = perf_counter()
-        refused, launches = attempt(station, self.call(case, problem.scalars, station.tracer.queue))
+        refused, launches = attempt(station, self.call(case, inputs.scalars, station.tracer.queue))
         seconds, kernels = perf_counter() - started, tuple(each.kernel for each in launches)
         if refused:
             return refusal_of_valid(case, refused, kernels), launches, seconds
@@ -101,9 +101,9 @@ class _Operands:
                 image = np.empty(max(each.extent, 1), each.dtype)
                 cl.enqueue_copy(station.plain_queue, image, self.buffers[name])
                 outputs[name] = each.read(image)
-        problem.case = case
-        mismatch = judge(problem, outputs)
-        return wrong_result(problem, mismatch, kernels) if mismatch else None, launches, seconds
+        inputs.case = case
+        mismatch = judge(inputs, outputs)
+        return wrong_result(inputs, mismatch, kernels) if mismatch else None, launches, seconds
 
 
 class Stopwatch:

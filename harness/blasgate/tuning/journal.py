@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from blasgate.files import read_bytes
-from blasgate_kernels.family import Values, format_values
+from blasgate_params.values import Values, format_values
 
 VERSION = 1
 

@@ -22,6 +22,6 @@ def objection(station: Station, case: Case, family: str) -> str:
         return "the adapter states no expected dispatch, so there is no proof of what ran"
     if differs := disagreement(trace, launches, parameters):
         return f"dispatch: {differs[1]}"
-    on_host = station.library.tunables[family].is_threshold
+    on_host = station.library.tunables[family].family.is_threshold
     used = trace.consulted if on_host else {launch.family for launch in trace.launches}
     return "" if family in {key.partition(".")[0] for key in used} else "its kernel did not run"

@@ -7,9 +7,10 @@ from random import Random
 
 from blasgate.cases.variants import valid_samples
 from blasgate.tuning.journal import Journal
-from blasgate_kernels.elements import ELEMENTS
-from blasgate_kernels.family import Family, Values, format_values
-from blasgate_kernels.identity import Limits
+from blasgate_params.elements import ELEMENTS
+from blasgate_params.family import Family
+from blasgate_params.identity import Limits
+from blasgate_params.values import Values, format_values
 
 _EXHAUSTIVE = 100
 _GIVE_UP = 3000  # tries in a row that bring nothing new
@@ -55,7 +56,7 @@ def candidates(
     misses = 0
     for values in chain(starts, rest):
         new = values and values not in journal and format_values(values) not in given
-        if values and new and not family.problems(values, ELEMENTS[precision], limits):
+        if values and new and not family.violations(values, ELEMENTS[precision], limits):
             given.add(format_values(values))
             misses = 0
             yield values

@@ -33,7 +33,7 @@ from blasgate.tuning import proof
 from blasgate.tuning.journal import Journal
 from blasgate.tuning.search import candidates
 from blasgate_golden.case import parse_case
-from blasgate_kernels.family import Values
+from blasgate_params.values import Values
 
 DEFAULT_BUDGET = 600.0
 _SEARCH_SHARE = 0.7  # of a family's time; the rest is for proving a winner

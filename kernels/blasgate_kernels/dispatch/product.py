@@ -1,7 +1,6 @@
 """C = alpha A B + beta C, for every structure of A, B and C, and for batches."""
 
 import struct
-from types import SimpleNamespace
 from typing import NamedTuple
 
 from blasgate_kernels.dispatch.moves import copy_matrix
@@ -17,6 +16,7 @@ from blasgate_kernels.plan import (
 )
 from blasgate_kernels.programs import Program
 from blasgate_kernels.views import Matrix, dense
+from blasgate_params.values import ParameterSet
 
 SKINNY_SIDE = 64
 SMALL_AREA = 1536**2
@@ -40,7 +40,7 @@ class _Product(NamedTuple):
         return ceil_div(self.c.lines, rows), ceil_div(self.c.length, columns)
 
 
-def _tiled(plan: Plan, files: str, p: SimpleNamespace) -> tuple[Program, int, int]:
+def _tiled(plan: Plan, files: str, p: ParameterSet) -> tuple[Program, int, int]:
     rows, columns = p.TM * p.MR, p.TN * p.NV * p.VW
     width = p.VW if plan.element.parts == 1 else 1
     files = f"gemm_common gemm_tile {files}"
@@ -59,7 +59,7 @@ def _pack(
     plan: Plan,
     job: _Product,
     program: Program,
-    p: SimpleNamespace,
+    p: ParameterSet,
     tile: tuple[int, int],
     size: int,
 ) -> int:

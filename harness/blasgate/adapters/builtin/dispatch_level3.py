@@ -2,9 +2,9 @@
 
 from math import ceil
 
+from blasgate.adapters.builtin.dispatch_forms import elementwise, halves, split
 from blasgate_golden.case import Case
 from blasgate_golden.catalogue.convolution import output_size
-from blasgate_golden.dispatch.builtin_forms import elementwise, halves, split
 from blasgate_golden.dispatch.trace import Trace
 from blasgate_golden.storage import Placement, placements
 
@@ -37,9 +37,7 @@ def _product(
         t.launch("gemm_direct", "GemmDirect")
         return
     skinny = min(lines, length) <= _SKINNY_SIDE
-    cores = {
-        "the device has tensor cores for this precision": bool(t.parameters["Device"]["TENSOR"])
-    }
+    cores = {"the device has tensor cores for this precision": "GemmTensor" in t.parameters}
     if t.takes("gemm_tensor", cores | {"m and n are above 64": not skinny}):
         t.launch("gemm_pack", "GemmTensor")
         t.launch("gemm_tensor", "GemmTensor")

@@ -7,15 +7,15 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
+from blasgate.adapters.clblast.c_api import PRECISION_CODES
+from blasgate.adapters.clblast.families import TUNABLES
+from blasgate.adapters.clblast.lookup import NAME_LENGTH, stored_identity
 from blasgate.errors import BlasgateError
 from blasgate.files import decode
 from blasgate.gating.store import Flaw, Tuned
-from blasgate.libraries.clblast.c_api import PRECISION_CODES
-from blasgate.libraries.clblast.families import TUNABLES
-from blasgate.libraries.clblast.lookup import NAME_LENGTH, stored_identity
-from blasgate_kernels.database import Row
-from blasgate_kernels.family import Values, format_values
-from blasgate_kernels.identity import Identity
+from blasgate_params.database import Row
+from blasgate_params.identity import Identity
+from blasgate_params.values import Values, format_values
 
 _LETTERS = {code: letter for letter, code in PRECISION_CODES.items()}
 _TYPES = {name.lower(): name for name in ("CPU", "GPU", "Accelerator")}

@@ -6,20 +6,19 @@ from typing import TYPE_CHECKING
 
 import pyopencl as cl
 
+from blasgate.adapters.clblast import c_api, dispatch
+from blasgate.adapters.clblast.families import PATHS, TUNABLES
 from blasgate.devices.info import Device
 from blasgate.errors import BlasgateError
-from blasgate.libraries.clblast import c_api
-from blasgate.libraries.clblast.families import PATHS, TUNABLES
 from blasgate.libraries.interface import Call, Connection, Library
 from blasgate.running.tracer import Tracer
 from blasgate_golden.case import Case
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import Contract
-from blasgate_golden.data import Problem
-from blasgate_golden.dispatch import clblast as dispatch
+from blasgate_golden.data import Inputs
 from blasgate_golden.dispatch.trace import Parameters, Trace
 from blasgate_golden.storage import placements
-from blasgate_kernels.family import Values
+from blasgate_params.values import Values
 
 if TYPE_CHECKING:
     from blasgate.gating.store import Store
@@ -50,7 +49,7 @@ class _Connection(Connection):
         placed = placements(smallest, self._library.contract)
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         buffers = {name: cl.Buffer(queue.context, flags, hostbuf=bytes(256)) for name in placed}
-        scalars = Problem(smallest, "ints", placed, self._library.contract).scalars
+        scalars = Inputs(smallest, "ints", placed, self._library.contract).scalars
         self._tracer.take()
         self.bind(Call(smallest, scalars, placed, buffers, queue))()
         programs = [launch.defines for launch in self._tracer.take()]
@@ -119,6 +118,6 @@ class CLBlast(Library):
         return c_api.location(self.path).read_bytes()
 
     def store(self) -> "Store":
-        from blasgate.libraries.clblast.store import CLBlastStore
+        from blasgate.adapters.clblast.store import CLBlastStore
 
         return CLBlastStore()

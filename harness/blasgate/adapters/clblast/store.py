@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from blasgate.adapters.clblast import lookup, tuner_files
+from blasgate.adapters.clblast.families import TUNABLES
+from blasgate.adapters.clblast.headers import parse_header
 from blasgate.devices.info import Device
 from blasgate.files import write_atomically
 from blasgate.gating.store import Flaw, Store, Tuned
-from blasgate.libraries.clblast import lookup, tuner_files
-from blasgate.libraries.clblast.families import TUNABLES
-from blasgate.libraries.clblast.headers import parse_header
 from blasgate.running.worker import Worker
 from blasgate.timing.workload import with_precision
 from blasgate_golden.case import Case
-from blasgate_kernels.database import Database, Row
-from blasgate_kernels.identity import Identity, Limits
+from blasgate_params.database import Database, Row
+from blasgate_params.identity import Identity, Limits
 
 # The most that any GPU of each vendor allows in OpenCL. The global default must suit them all.
 _GPU_LIMITS = {
@@ -53,7 +53,7 @@ class CLBlastStore(Store):
         return parse_header(name, content, problems)
 
     def database(self, rows: Iterable[Row], problems: list[str]) -> Database:
-        return lookup.Headers(rows, problems)
+        return lookup.Headers({n: t.family for n, t in TUNABLES.items()}, rows, problems)
 
     def in_effect(
         self, database: Database, device: Identity, key: str, precision: str, limits: Limits | None

@@ -5,10 +5,8 @@ import os
 import platform
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pyopencl as cl
+from blasgate_params.identity import OpenCLDevice
 
 _WHEEL_BUILD = ("PoCL 3.0-rc2", "Release, RELOC, LLVM 14.0.6")
 # In that one frozen build, where the device struct points at its LLVM CPU name.
@@ -41,11 +39,11 @@ def llvm_target() -> str:
     return next(name for name, needs in _TARGETS.items() if needs <= flags)
 
 
-def is_wheel(device: "cl.Device") -> bool:
+def is_wheel(device: OpenCLDevice) -> bool:
     return all(part in device.platform.version for part in _WHEEL_BUILD)
 
 
-def build_options(device: "cl.Device") -> list[str]:
+def build_options(device: OpenCLDevice) -> list[str]:
     if is_wheel(device):
         # Once repaired, it leaves its target out of its cache's key, but options are in it.
         return [f"-DTARGET={llvm_target()}"]
@@ -57,7 +55,7 @@ def _target_string() -> ctypes.Array[ctypes.c_char]:
     return ctypes.create_string_buffer(llvm_target().encode())
 
 
-def repair(device: "cl.Device") -> None:
+def repair(device: OpenCLDevice) -> None:
     """Must come before the device's first build."""
     if not is_wheel(device):
         return

@@ -16,10 +16,11 @@ from blasgate.gating.store import Flaw, Store, Tuned
 from blasgate.grouping import grouped
 from blasgate.running.worker import Worker
 from blasgate_kernels import database as files
-from blasgate_kernels.database import Database, Row
 from blasgate_kernels.families import FAMILIES
-from blasgate_kernels.family import Values, format_values
-from blasgate_kernels.identity import Identity, Limits
+from blasgate_params import tuning_files
+from blasgate_params.database import Database, Row
+from blasgate_params.identity import Identity, Limits
+from blasgate_params.values import Values, format_values
 
 _RUNNERS_UP = 4
 
@@ -53,7 +54,7 @@ def _put(folder: Path, existing: Sequence[Row], row: Row) -> Path:
             else {}
         )
         document.update(
-            version=files.VERSION,
+            version=tuning_files.VERSION,
             device={k: v for k, v in row.device._asdict().items() if v} | limits,
         )
     tables = document.setdefault("row", tomlkit.aot())
@@ -75,7 +76,7 @@ def _put(folder: Path, existing: Sequence[Row], row: Row) -> Path:
 
 def _rows_in(folder: Path) -> list[Row]:
     problems: list[str] = []
-    rows = files.read_folder(folder, problems) if folder.exists() else []
+    rows = tuning_files.read_folder(FAMILIES, folder, problems) if folder.exists() else []
     if problems:
         raise BlasgateError("\n".join(problems))
     return rows
@@ -88,7 +89,10 @@ class BuiltinStore(Store):
         self._own = Path(own_folder) if own_folder else None
 
     def parse(self, name: str, content: bytes, problems: list[str]) -> list[Row]:
-        return files.parse_file(name, content, problems)
+        return tuning_files.parse_file(FAMILIES, name, content, problems)
+
+    def database(self, rows: Any, problems: list[str]) -> Database:
+        return Database(FAMILIES, rows, problems)
 
     def in_effect(
         self, database: Database, device: Identity, key: str, precision: str, limits: Limits | None

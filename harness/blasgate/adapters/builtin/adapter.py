@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import pyopencl as cl
 
+from blasgate.adapters.builtin import dispatch
+from blasgate.adapters.builtin.families import PATHS, TUNABLES
 from blasgate.devices.info import Device
 from blasgate.errors import BlasgateError
-from blasgate.libraries.builtin.families import PATHS, TUNABLES
 from blasgate.libraries.interface import Call, Connection, Library
 from blasgate.running.tracer import Tracer
 from blasgate_golden.case import Case
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import Contract
-from blasgate_golden.dispatch import builtin as dispatch
 from blasgate_golden.dispatch.trace import Parameters, Trace
 from blasgate_golden.storage import Placement
 from blasgate_kernels import Blas, BlasError, Operand, banded, database, matrix, packed, vector
-from blasgate_kernels.identity import Limits
 from blasgate_kernels.routine import PLANNERS
+from blasgate_params.identity import Limits
 
 if TYPE_CHECKING:
     from blasgate.gating.store import Store
@@ -63,7 +63,7 @@ class _Connection(Connection):
     def __init__(self, library: "Builtin", tracer: Tracer) -> None:
         self._library = library
         self._blas, self._untouched = (Blas(tracer.queue, library.database) for _ in "12")
-        self._tensor = Limits.of(tracer.queue.device).tensor_precisions
+        self._limits = Limits.of(tracer.queue.device)
 
     def bind(self, call: Call) -> Callable[[], object]:
         name, listed = call.case.routine.name, call.case.routine.batching == "listed"
@@ -76,12 +76,12 @@ class _Connection(Connection):
 
     def defaults(self, case: Case) -> Parameters:
         letter = case.precision.letter
-        found = {
+        return {
             key: self._untouched.parameters(key, letter).values
             for each in self._library.families_of(case.routine.name, letter)
+            if each.family.runs_on(self._limits, letter)
             for key in each.family.keys
         }
-        return found | {"Device": {"TENSOR": int(letter in self._tensor)}}
 
     def override(self, precision: str, parameters: Parameters) -> None:
         self._blas.reset()
@@ -121,6 +121,6 @@ class Builtin(Library):
         return {"gemm_tensor": "it is inline PTX for NVIDIA's tensor cores"}
 
     def store(self) -> "Store":
-        from blasgate.libraries.builtin.store import BuiltinStore
+        from blasgate.adapters.builtin.store import BuiltinStore
 
         return BuiltinStore(self.database)

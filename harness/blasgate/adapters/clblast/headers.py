@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from blasgate.libraries.clblast.c_api import PRECISION_CODES
-from blasgate.libraries.clblast.families import TUNABLES
-from blasgate_kernels.database import Row
-from blasgate_kernels.identity import Identity
+from blasgate.adapters.clblast.c_api import PRECISION_CODES
+from blasgate.adapters.clblast.families import TUNABLES
+from blasgate_params.database import Row
+from blasgate_params.identity import Identity
 
 _PRECISIONS = dict(
     zip(

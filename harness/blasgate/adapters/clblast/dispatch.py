@@ -1,7 +1,7 @@
 """CLBlast's dispatch, from 1.5.3 to 1.7.0, for vectors and level 2."""
 
+from blasgate.adapters.clblast import dispatch_level3
 from blasgate_golden.case import Case
-from blasgate_golden.dispatch import clblast_level3
 from blasgate_golden.dispatch.trace import Parameters, Trace
 from blasgate_golden.routine import Args
 from blasgate_golden.storage import placements
@@ -98,7 +98,7 @@ def expected(case: Case, parameters: Parameters) -> Trace:
     elif name.endswith("mv"):
         t.launch("Xgemv", "Xgemv")
     else:
-        return clblast_level3.expected(case, parameters)
+        return dispatch_level3.expected(case, parameters)
     return t
 
 
@@ -110,7 +110,7 @@ KERNELS = (
     *("Xgemv", "XgemvFast", "XgemvFastRot", "FillVector", "trsv_forward", "trsv_backward"),
     *dict.fromkeys(_UPDATES.values()),
     *(kernel + mode for kernel, _ in _WINDOWS.values() for mode in ("Normal", "Flip")),
-    *clblast_level3.KERNELS,
+    *dispatch_level3.KERNELS,
 )
 UNREACHABLE = {
     "Xconvgemm": "the C API never chooses the im2col method",

@@ -15,3 +15,8 @@ def checked(data: Any, schema: type[T], version: int = 0) -> T:
             stated = "no version" if found is None else f"version {found}"
             raise ValueError(f"has {stated}, and this release reads version {version}")
     return msgspec.convert(data, schema, strict=False)
+
+
+def is_litter(file_name: str) -> bool:
+    """Whether macOS or Emacs left this file beside the one that it is named after."""
+    return file_name.startswith(("._", ".#"))

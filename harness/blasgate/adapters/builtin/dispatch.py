@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from math import ceil
 
+from blasgate.adapters.builtin import dispatch_level3
+from blasgate.adapters.builtin.dispatch_forms import elementwise, form, halves, split
 from blasgate_golden.case import Case
-from blasgate_golden.dispatch import builtin_level3
-from blasgate_golden.dispatch.builtin_forms import elementwise, form, halves, split
 from blasgate_golden.dispatch.trace import Parameters, Trace
 from blasgate_golden.storage import Placement, placements
 
@@ -144,7 +144,7 @@ def expected(case: Case, parameters: Parameters) -> Trace:
     if routine.level == 1:
         _level1(t, case)
     elif "x" not in routine.names:
-        builtin_level3.follow(t, case)
+        dispatch_level3.follow(t, case)
     elif all(getattr(case.args, name) for name in routine.dimensions):
         _level2(t, case)
     return t

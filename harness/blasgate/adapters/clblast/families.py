@@ -1,13 +1,13 @@
 """CLBlast's kernel families: its tuners' search spaces, and the rules that it does not enforce."""
 
 from collections.abc import Collection, Mapping, Sequence
-from types import SimpleNamespace
 from typing import Any
 
 from blasgate.libraries import groups
 from blasgate.libraries.interface import Path, Tunable
-from blasgate_kernels.elements import Element
-from blasgate_kernels.family import Family, powers, powers_of_two, vector_widths
+from blasgate_params.elements import Element
+from blasgate_params.family import Family, powers, powers_of_two, vector_widths
+from blasgate_params.values import ParameterSet
 
 _FLAG, _WIDTHS, _DIMS, _FEW = (0, 1), powers(1, 8), (8, 16, 32), (1, 2, 4)
 _LEVEL_3 = (*groups.GEMMS, *groups.RANK_K)
@@ -36,7 +36,7 @@ def _padded_square(side: int, pad: int) -> int:
     return side * (side + pad)
 
 
-def _divide(p: SimpleNamespace, whole: str, *parts: str) -> dict[str, bool]:
+def _divide(p: ParameterSet, whole: str, *parts: str) -> dict[str, bool]:
     """Each part is a product of parameters, such as MDIMC*VWM."""
     rules = {}
     for part in parts:
@@ -54,7 +54,7 @@ def _loads_evenly(threads: int, depth: int, **dims: int) -> dict[str, bool]:
     }
 
 
-def _xgemm(p: SimpleNamespace, element: Element) -> dict[str, bool]:
+def _xgemm(p: ParameterSet, element: Element) -> dict[str, bool]:
     rules = vector_widths(p, "VWM", "VWN") | _divide(p, "KWG", "KWI")
     rules |= _divide(p, "MWG", "MDIMC*VWM", "MDIMA*VWM") | _divide(
         p, "NWG", "NDIMC*VWN", "NDIMB*VWN"
@@ -73,7 +73,7 @@ def _xgemm(p: SimpleNamespace, element: Element) -> dict[str, bool]:
     )
 
 
-def _xgemm_direct(p: SimpleNamespace, element: Element) -> dict[str, bool]:
+def _xgemm_direct(p: ParameterSet, element: Element) -> dict[str, bool]:
     rules = _divide(p, "WGD", "KWID", "MDIMCD*VWMD", "MDIMAD*VWMD", "NDIMCD*VWND", "NDIMBD*VWND")
     rules |= _loads_evenly(p.MDIMCD * p.NDIMCD, p.WGD, MDIMAD=p.MDIMAD, NDIMBD=p.NDIMBD)
     return rules | vector_widths(p, "VWMD", "VWND")
@@ -88,14 +88,24 @@ def _tunable(
     work_group: Any = lambda p: 1,
     local: Any = lambda p: 0,  # elements
     headroom: int = 4,
+    trials: Sequence[str] = (),
     **more: Any,
 ) -> Tunable:
-    def local_memory(p: SimpleNamespace, element: Element) -> int:
+    def local_memory(p: ParameterSet, element: Element) -> int:
         return int(local(p)) * element.size
 
     precisions = {"Invert": "sdcz", "TrsvRoutine": "sdcz", "Xconvgemm": "hsd"}.get(name, "hsdcz")
-    family = Family(name, space, rules, work_group, local_memory, (), precisions, headroom)
-    return Tunable(family, routines, **more)
+    family = Family(
+        name,
+        space,
+        rules=rules,
+        work_group=work_group,
+        local_memory=local_memory,
+        precisions=precisions,
+        headroom=headroom,
+        **more,
+    )
+    return Tunable(family, routines, trials)
 
 
 def _direct(name: str, routines: Collection[str], **more: Any) -> Tunable:
@@ -105,7 +115,7 @@ def _direct(name: str, routines: Collection[str], **more: Any) -> Tunable:
         work_group=lambda p: p.MDIMCD * p.NDIMCD,
         local=lambda p: p.WGD * (2 * p.WGD + p.PADA + p.PADB),
         edges=lambda p: (p.WGD,),
-        modest=_DIRECT_MODEST,
+        quick_space=_DIRECT_MODEST,
         **more,
     )
 
@@ -122,7 +132,7 @@ TUNABLES = {
             rules=lambda p, element: vector_widths(p, "VW"),
             work_group=lambda p: p.WGS,
             edges=lambda p: (p.WPT * p.VW, p.WGS * p.WPT * p.VW),
-            modest={"WGS": (64, 128), "WPT": _FEW},
+            quick_space={"WGS": (64, 128), "WPT": _FEW},
             trials=["axpy"],
         ),
         _tunable(
@@ -131,7 +141,7 @@ TUNABLES = {
             work_group=lambda p: max(p.WGS1, p.WGS2),
             local=lambda p: max(p.WGS1, p.WGS2),
             edges=lambda p: (p.WGS1, 2 * p.WGS1 * p.WGS2),
-            modest=dict.fromkeys(("WGS1", "WGS2"), (32, 64)),
+            quick_space=dict.fromkeys(("WGS1", "WGS2"), (32, 64)),
             tiles=lambda p: (p.WGS1, p.WGS2),
             trials=["dot"],
         ),
@@ -141,8 +151,8 @@ TUNABLES = {
             work_group=lambda p: p.WGS1,
             local=lambda p: p.WGS1,
             edges=lambda p: (p.WGS1, p.WGS1 * p.WPT1),
-            sets=1,
-            modest={"WGS1": (64,), "WPT1": (2,)},
+            set_count=1,
+            quick_space={"WGS1": (64,), "WPT1": (2,)},
             trials=["gemv at an offset"],
         ),
         _tunable(
@@ -155,8 +165,8 @@ TUNABLES = {
             work_group=lambda p: p.WGS2,
             local=lambda p: p.WGS2,
             edges=lambda p: (p.WGS2, p.WGS2 * p.WPT2),
-            sets=3,
-            modest={"WGS2": (16, 32)},
+            set_count=3,
+            quick_space={"WGS2": (16, 32)},
             trials=["gemv by columns"],
         ),
         _tunable(
@@ -171,8 +181,8 @@ TUNABLES = {
             work_group=lambda p: p.WGS3,
             local=lambda p: p.WGS3 * (p.WPT3 + 1),
             edges=lambda p: (p.WGS3, p.WGS3 * p.WPT3),
-            sets=3,
-            modest={"WGS3": (16, 32), "WPT3": _WIDTHS},
+            set_count=3,
+            quick_space={"WGS3": (16, 32), "WPT3": _WIDTHS},
             trials=["gemv by rows"],
         ),
         _tunable(
@@ -183,7 +193,7 @@ TUNABLES = {
             ),
             work_group=lambda p: p.WGS1 * p.WGS2,
             edges=lambda p: (p.WGS1 * p.WPT, p.WGS2 * p.WPT),
-            modest={"WGS1": (4, 8), "WGS2": (2, 16), "WPT": (2, 4)},
+            quick_space={"WGS1": (4, 8), "WGS2": (2, 16), "WPT": (2, 4)},
             tiles=lambda p: (p.WGS1, p.WGS2),
             trials=["ger"],
         ),
@@ -194,7 +204,7 @@ TUNABLES = {
             rules=lambda p, element: vector_widths(p, "COPY_VW"),
             work_group=lambda p: p.COPY_DIMX * p.COPY_DIMY,
             edges=lambda p: (max(p.COPY_DIMX * p.COPY_VW, p.COPY_DIMY * p.COPY_WPT),),
-            modest={
+            quick_space={
                 "COPY_DIMX": (8, 16),
                 "COPY_DIMY": (8, 16),
                 "COPY_VW": _FEW,
@@ -209,7 +219,7 @@ TUNABLES = {
             (*_LEVEL_3, "omatcopy"),
             work_group=lambda p: p.PAD_DIMX * p.PAD_DIMY,
             edges=lambda p: (max(p.PAD_DIMX * p.PAD_WPTX, p.PAD_DIMY * p.PAD_WPTY),),
-            modest={
+            quick_space={
                 "PAD_DIMX": (8, 16),
                 "PAD_DIMY": (8, 16),
                 "PAD_WPTX": (1, 2),
@@ -231,7 +241,7 @@ TUNABLES = {
             work_group=lambda p: p.TRA_DIM**2,
             local=lambda p: p.TRA_WPT**2 * p.TRA_DIM * (p.TRA_DIM + p.TRA_PAD),
             edges=lambda p: (p.TRA_DIM * p.TRA_WPT,),
-            modest={"TRA_DIM": (4, 8), "TRA_WPT": _FEW},
+            quick_space={"TRA_DIM": (4, 8), "TRA_WPT": _FEW},
             forces=_INDIRECT,
             trials=["transpose"],
         ),
@@ -242,7 +252,7 @@ TUNABLES = {
             work_group=lambda p: p.PADTRA_TILE**2,
             local=lambda p: _padded_square(p.PADTRA_WPT * p.PADTRA_TILE, p.PADTRA_PAD),
             edges=lambda p: (p.PADTRA_WPT * p.PADTRA_TILE,),
-            modest={"PADTRA_TILE": (8, 16), "PADTRA_WPT": (1, 2)},
+            quick_space={"PADTRA_TILE": (8, 16), "PADTRA_WPT": (1, 2)},
             forces=_INDIRECT,
             trials=["transpose at an offset"],
         ),
@@ -257,8 +267,8 @@ TUNABLES = {
             work_group=lambda p: p.MDIMC * p.NDIMC,
             local=lambda p: p.KWG * (p.SA * p.MWG + p.SB * p.NWG),
             edges=lambda p: (p.MWG, p.NWG, p.KWG * p.KREG),
-            sets=6,
-            modest=dict.fromkeys(("MDIMA", "MDIMC", "NDIMB", "NDIMC"), (8, 16))
+            set_count=6,
+            quick_space=dict.fromkeys(("MDIMA", "MDIMC", "NDIMB", "NDIMC"), (8, 16))
             | {"KREG": _FEW, "KWG": (1, 16), "MWG": (16, 32), "NWG": (16, 32)}
             | {"VWM": (1, 2), "VWN": (1, 2)},
             implementation="GEMMK",
@@ -280,9 +290,10 @@ TUNABLES = {
         ),
         _tunable(
             *("GemmRoutine", {"XGEMM_MIN_INDIRECT_SIZE": range(0, 2048, 64)}, groups.GEMMS),
+            is_threshold=True,
             headroom=1024,  # the library cubes it in 64 bits
             edges=lambda p: (p.XGEMM_MIN_INDIRECT_SIZE,),
-            modest={"XGEMM_MIN_INDIRECT_SIZE": (12,)},
+            quick_space={"XGEMM_MIN_INDIRECT_SIZE": (12,)},
             trials=["gemm threshold"],
         ),
         _tunable(
@@ -290,7 +301,7 @@ TUNABLES = {
             work_group=lambda p: p.TRSV_BLOCK_SIZE,
             local=lambda p: _padded_square(p.TRSV_BLOCK_SIZE, 1),
             edges=lambda p: (p.TRSV_BLOCK_SIZE,),
-            sets=3,
+            set_count=3,
             trials=["trsv"],
         ),
     )

@@ -1,13 +1,13 @@
 """Rules that several of the builtin library's kernels follow."""
 
 from collections.abc import Iterator
-from types import SimpleNamespace
 
 from blasgate_golden.dispatch.trace import Trace, ceil_to
+from blasgate_params.values import ParameterSet
 
 
 def form(
-    t: Trace, kernel: str, p: SimpleNamespace, starts: list[int], contiguous: bool | None = None
+    t: Trace, kernel: str, p: ParameterSet, starts: list[int], contiguous: bool | None = None
 ) -> tuple[str, int]:
     """The vector or scalar form and its width. `starts` are all offsets and strides in play."""
     aligned = all(start % p.VW == 0 for start in starts)
@@ -26,7 +26,7 @@ def elementwise(t: Trace, starts: list[int], contiguous: bool, kernel: str = "co
     t.launch(form(t, kernel, t["Vector"], starts, contiguous)[0], "Vector")
 
 
-def split(t: Trace, kernel: str, p: SimpleNamespace, groups: int, depth: int) -> bool:
+def split(t: Trace, kernel: str, p: ParameterSet, groups: int, depth: int) -> bool:
     conditions = {
         "the output fills at most half of GROUPS": 2 * groups <= p.GROUPS,
         "the sum is at least two CHUNKs long": depth >= 2 * p.CHUNK,

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import pyopencl as cl
 
 from blasgate.running.station import Station
-from blasgate_kernels.database import Database
-from blasgate_kernels.identity import Identity
+from blasgate_params.database import Database
+from blasgate_params.identity import Identity
 
 NAME_LENGTH = 50
 VENDOR_NAMES = {
