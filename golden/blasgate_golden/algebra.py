@@ -11,6 +11,7 @@ _SPLIT_FROM = 4096
 
 
 def op(a: Array, trans: str) -> Array:
+    """BLAS's op(A): the matrix, its transpose or its conjugate transpose."""
     if trans == "n":
         return a
     return a.swapaxes(-1, -2).conj() if trans == "c" else a.swapaxes(-1, -2)
@@ -45,10 +46,10 @@ def size_1(x: Array) -> Array:
 
 
 def norm(x: Array) -> Any:
+    """The Euclidean norm, scaled so that the squares neither overflow nor underflow."""
     sizes = np.abs(x)
     largest = sizes.max(initial=0)
     if largest == 0 or not np.isfinite(largest):
         return largest
-    return largest * np.sqrt(
-        np.sum((sizes / largest) ** 2, dtype=np.result_type(sizes, np.float64))
-    )
+    squares = np.sum((sizes / largest) ** 2, dtype=np.result_type(sizes, np.float64))
+    return largest * np.sqrt(squares)

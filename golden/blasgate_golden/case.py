@@ -8,26 +8,27 @@ import cmath
 import re
 from collections.abc import Mapping
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import Contract
 from blasgate_golden.precisions import PRECISIONS, Precision
-from blasgate_golden.routine import SCALARS, WINDOW, Args, Routine
+from blasgate_golden.routine import Args, OperandSpec, Role, Routine
 
 Overrides = Mapping[str, Mapping[str, int]]
 
 # How a case is run, beyond the routine's own arguments. The first choice is the default.
 MODES = {
-    # Sorts of data: "both" is integers and then reals; "steady" survives repeated calls.
+    # Data kinds: "both" is integers and then reals; "steady" survives repeated calls.
     "data": ("both", "ints", "reals", "nan", "inf", "steady"),
     # "exact" has no room to spare; "end" and "start" touch an unreadable page where they can.
     "buffers": ("guarded", "exact", "end", "start"),
 }
-# `scale` is the results' binary exponent; `short` names a buffer that lacks one element.
 _RUN_DEFAULTS = {"data": "both", "buffers": "guarded", "scale": 0, "short": "", "seed": 0}
 _MAX_NUMBER = 2**31 - 1
+_MAX_SCALAR = 1024
+_MAX_SCALE = 1024
 _SETTING = re.compile(r"([A-Za-z][\w.]*):(.+)", re.ASCII)
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z]\w*)\s*=\s*(-?\d{1,12})\s*", re.ASCII)
 
@@ -47,7 +48,30 @@ class CaseError(ValueError):
     """Text that describes no case."""
 
 
+@cache
+def _defaults(routine: Routine) -> dict[str, Any]:
+    return routine.defaults | _RUN_DEFAULTS
+
+
+@cache
+def _left_out(routine: Routine) -> dict[str, Any]:
+    """The arguments that an id leaves out when they have their default, with that default."""
+    always_shown = routine.named(Role.OPTION, Role.DIMENSION, Role.BAND, Role.SCALAR)
+    return {name: value for name, value in _defaults(routine).items() if name not in always_shown}
+
+
+@cache
+def _placing_names(routine: Routine) -> list[tuple[OperandSpec, str, str, str]]:
+    """Each operand with the names of its padding, increment and sharing, which it may lack."""
+    return [
+        (operand, f"{operand.name}_pad", f"{operand.name}_inc", f"{operand.name}_shared")
+        for operand in routine.operands
+    ]
+
+
 class Case:
+    """A routine in one precision, its arguments, and any overrides of tuning parameters."""
+
     def __init__(
         self,
         routine: Routine,
@@ -55,8 +79,10 @@ class Case:
         given: Mapping[str, Any] | None = None,
         overrides: Overrides | None = None,
     ) -> None:
-        self.routine, self.precision, self.overrides = routine, precision, overrides or {}
-        self.args = Args(**{**routine.defaults, **_RUN_DEFAULTS, **(given or {})})
+        self.routine = routine
+        self.precision = precision
+        self.overrides = overrides or {}
+        self.args = Args.from_dict({**_defaults(routine), **(given or {})})
         self.placed: dict[bool, Any] = {}  # storage.placements keeps its answers here
 
     def replace(self, **changes: Any) -> "Case":
@@ -67,17 +93,19 @@ class Case:
 
     @property
     def defaults(self) -> dict[str, Any]:
-        return self.routine.defaults | _RUN_DEFAULTS
+        return dict(_defaults(self.routine))
 
     @cached_property
     def id(self) -> str:
-        defaults, always = self.defaults, self.routine.names
-        shown = ",".join(
+        left_out = _left_out(self.routine)
+        assignments = [
             f"{name}={_format(value)}"
             for name, value in vars(self.args).items()
-            if value != defaults[name] or (name in always and name not in WINDOW)
-        )
-        parts = [self.routine.name, self.precision.letter, shown, *format_overrides(self.overrides)]
+            if value != left_out.get(name)
+        ]
+        parts = [self.routine.name, self.precision.letter, ",".join(assignments)]
+        if self.overrides:
+            parts += format_overrides(self.overrides)
         return "/".join(filter(None, parts))
 
     def __repr__(self) -> str:
@@ -93,42 +121,49 @@ class Case:
         return parse_case, (self.id,)
 
     def expressible(self, contract: Contract) -> bool:
-        increments = (value for name, value in vars(self.args).items() if name.endswith("_inc"))
-        return contract.negative_increments or min(increments, default=0) >= 0
+        """Whether the library's API can take these arguments at all."""
+        if contract.negative_increments:
+            return True
+        values = vars(self.args)
+        return all(values[name] >= 0 for name in self.routine.increments)
 
     def invalidity(self, contract: Contract) -> Invalidity | None:
         """Why a library must refuse this call, if it must."""
-        args = vars(self.args)
-        if args["short"]:
+        routine, values = self.routine, vars(self.args)
+        if self.args.short:
             return Invalidity.SHORT_BUFFER
-        for operand in self.routine.operands:
-            if args.get(f"{operand.name}_pad", 0) < 0:
+        for operand, padding, increment, shared in _placing_names(routine):
+            if values.get(padding, 0) < 0:
                 return Invalidity.SMALL_LD
-            may_repeat = (
-                contract.zero_increments and self.routine.level == 1 and not operand.written
-            )
-            if args.get(f"{operand.name}_inc") == 0 and not may_repeat:
-                return Invalidity.ZERO_INCREMENT
-            if operand.written and args.get(f"{operand.name}_shared") and args["batch"] > 1:
+            if values.get(increment) == 0:
+                allowed = contract.zero_increments and routine.allows_zero_increment(operand)
+                if not allowed:
+                    return Invalidity.ZERO_INCREMENT
+            if operand.written and values.get(shared) and self.args.batch > 1:
                 return Invalidity.ZERO_STRIDE
-        if any(args.get(name) == 0 for name, default in WINDOW.items() if default):
-            return Invalidity.ZERO_WINDOW
-        if not contract.zero_sizes and any(args[name] == 0 for name in self.routine.dimensions):
-            return Invalidity.ZERO_SIZE
+        for name in routine.window_factors:
+            if values[name] == 0:
+                return Invalidity.ZERO_WINDOW
+        if not contract.zero_sizes:
+            for name in routine.dimensions:
+                if values[name] == 0:
+                    return Invalidity.ZERO_SIZE
         return None
 
 
 def _format(value: Any) -> str:
-    if not isinstance(value, complex | float):
+    if not isinstance(value, (complex, float)):
         return str(value)
     return repr(value if value.imag else value.real).strip("()").removesuffix(".0")
 
 
 def format_overrides(overrides: Overrides) -> list[str]:
-    return [
-        f"{family}:{','.join(f'{name}={value}' for name, value in sorted(values.items()))}"
-        for family, values in sorted(overrides.items())
-    ]
+    """One text of the form `Family:NAME=VALUE,NAME=VALUE` for each family, all in sorted order."""
+    texts = []
+    for family, values in sorted(overrides.items()):
+        assignments = ",".join(f"{name}={value}" for name, value in sorted(values.items()))
+        texts.append(f"{family}:{assignments}")
+    return texts
 
 
 def parse_overrides(texts: list[str]) -> dict[str, dict[str, int]]:
@@ -143,42 +178,72 @@ def parse_overrides(texts: list[str]) -> dict[str, dict[str, int]]:
     return overrides
 
 
-def parse_argument(routine: Routine, precision: Precision, name: str, text: str) -> Any:
-    if name not in routine.defaults and name not in _RUN_DEFAULTS:
-        raise CaseError(f"{routine.name} has no {name!r}; it has {', '.join(routine.defaults)}")
-    choices = {**routine.options, **MODES, "short": tuple(each.name for each in routine.operands)}
-    if name in choices:
-        if text not in choices[name]:
-            raise CaseError(f"{name} must be {' or '.join(choices[name])}, not {text!r}")
-        return text
+def _parse_scalar(name: str, text: str, *, real: bool) -> complex:
     try:
-        value = complex(text) if name in SCALARS else int(text)
+        value = complex(text)
     except ValueError:
-        kind = "number" if name in SCALARS else "whole number"
-        raise CaseError(f"{name} must be a {kind}, not {text!r}") from None
-    if isinstance(value, complex):
-        if value.imag and (name in routine.real_scalars or not precision.is_complex):
-            raise CaseError(f"{name} must be real, not {text}")
-        if not cmath.isfinite(value) or abs(value) > 1024:
-            raise CaseError(f"{name} must be at most 1024 in size, not {text}")
-        return value if value.imag else value.real
-    low = -1 if name.endswith("_pad") else -_MAX_NUMBER if name.endswith("_inc") else 0
-    low, high = (-1024, 1024) if name == "scale" else (low, _MAX_NUMBER)
+        raise CaseError(f"{name} must be a number, not {text!r}") from None
+    if value.imag and real:
+        raise CaseError(f"{name} must be real, not {text}")
+    if not cmath.isfinite(value) or abs(value) > _MAX_SCALAR:
+        raise CaseError(f"{name} must be at most {_MAX_SCALAR} in size, not {text}")
+    return value if value.imag else value.real
+
+
+def _parse_integer(name: str, text: str, *, low: int, high: int = _MAX_NUMBER) -> int:
+    try:
+        value = int(text)
+    except ValueError:
+        raise CaseError(f"{name} must be a whole number, not {text!r}") from None
     if not low <= value <= high:
         raise CaseError(f"{name} must be from {low} to {high}, not {text}")
     return value
 
 
+@cache
+def _choices(routine: Routine) -> dict[str, tuple[str, ...]]:
+    """The arguments that take one of a few words, with those words."""
+    operands = tuple(operand.name for operand in routine.operands)
+    return routine.options | MODES | {"short": operands}
+
+
+def parse_argument(routine: Routine, precision: Precision, name: str, text: str) -> Any:
+    """The value of one argument. Raises CaseError if the routine cannot take it."""
+    if name not in _defaults(routine):
+        raise CaseError(f"{routine.name} has no {name!r}; it has {', '.join(routine.defaults)}")
+    if choices := _choices(routine).get(name):
+        if text not in choices:
+            raise CaseError(f"{name} must be {' or '.join(choices)}, not {text!r}")
+        return text
+    if name == "scale":
+        return _parse_integer(name, text, low=-_MAX_SCALE, high=_MAX_SCALE)
+    role = routine.roles.get(name)
+    if role is Role.SCALAR:
+        real = name in routine.real_scalars or not precision.is_complex
+        return _parse_scalar(name, text, real=real)
+    if role is Role.INCREMENT:
+        return _parse_integer(name, text, low=-_MAX_NUMBER)
+    if role is Role.PADDING:
+        return _parse_integer(name, text, low=-1)
+    return _parse_integer(name, text, low=0)
+
+
 def parse_case(text: str) -> Case:
-    name, letter, *rest = [*text.strip().split("/"), *[""] * ("/" not in text)]
-    routine, letter = ROUTINES.get(name.lower()), letter.lower()
+    """The case that an id describes. Arguments that it leaves out get their defaults."""
+    name, _, rest = text.strip().partition("/")
+    letter, *parts = rest.split("/")
+    letter = letter.lower()
+    routine = ROUTINES.get(name.lower())
     if routine is None:
         raise CaseError(f"{name!r} is no routine; a case id reads like gemv/s/m=3,n=5")
     if letter not in tuple(routine.precisions):
         raise CaseError(f"{routine.name} has the precisions {routine.precisions}, not {letter!r}")
-    precision, given = PRECISIONS[letter], {}
-    for assignment in ",".join(part for part in rest if ":" not in part).lower().split(","):
+    precision = PRECISIONS[letter]
+    assignments = ",".join(part for part in parts if ":" not in part)
+    given = {}
+    for assignment in assignments.lower().split(","):
         if assignment.strip():
             argument, _, value = map(str.strip, assignment.partition("="))
             given[argument] = parse_argument(routine, precision, argument, value)
-    return Case(routine, precision, given, parse_overrides([part for part in rest if ":" in part]))
+    overrides = parse_overrides([part for part in parts if ":" in part])
+    return Case(routine, precision, given, overrides)

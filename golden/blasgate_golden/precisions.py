@@ -37,12 +37,9 @@ def _named(letter: str) -> Precision:
 
 
 PRECISIONS = {
-    letter: Precision(letter, np.dtype(stored), np.dtype(wide))
-    for letter, stored, wide in (
-        ("h", np.float16, np.float64),
-        ("s", np.float32, np.float64),
-        ("d", np.float64, np.longdouble),
-        ("c", np.complex64, np.complex128),
-        ("z", np.complex128, np.clongdouble),
-    )
+    "h": Precision("h", dtype=np.dtype(np.float16), wide=np.dtype(np.float64)),
+    "s": Precision("s", dtype=np.dtype(np.float32), wide=np.dtype(np.float64)),
+    "d": Precision("d", dtype=np.dtype(np.float64), wide=np.dtype(np.longdouble)),
+    "c": Precision("c", dtype=np.dtype(np.complex64), wide=np.dtype(np.complex128)),
+    "z": Precision("z", dtype=np.dtype(np.complex128), wide=np.dtype(np.clongdouble)),
 }

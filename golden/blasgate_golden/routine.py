@@ -4,13 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from functools import cached_property
-from types import SimpleNamespace
 from typing import Any, Literal
 
+from blasgate_golden.arguments import Args as Args
+from blasgate_golden.arguments import DenseArgs
 from blasgate_golden.precisions import Array
-
-# A case's arguments by name. References also find the dense operands in it.
-Args = SimpleNamespace
 
 # What each name in a signature means. The first choice of an option is its default.
 OPTIONS: dict[str, tuple[str, ...]] = {
@@ -24,13 +22,18 @@ OPTIONS: dict[str, tuple[str, ...]] = {
     "mode": ("correlation", "convolution"),
     "form": ("full", "offdiagonal", "diagonal", "identity"),
 }
+ORIENTATION = ("layout", "trans", "trans_a", "trans_b")
 DIMENSIONS = ("m", "n", "k", "channels", "height", "width", "kernels", "batch")
 BANDS = ("kl", "ku", "kd")
+# With their defaults, which are also the smallest values that are valid.
+# fmt: off
 WINDOW = {
-    f"{name}_{axis}": default
-    for name, default in (("kernel", 1), ("pad", 0), ("stride", 1), ("dilation", 1))
-    for axis in "hw"
+    "kernel_h": 1,   "kernel_w": 1,
+    "pad_h": 0,      "pad_w": 0,
+    "stride_h": 1,   "stride_w": 1,
+    "dilation_h": 1, "dilation_w": 1,
 }
+# fmt: on
 SCALARS = {"alpha": 1.0, "beta": 0.0, "cos": 0.6, "sin": 0.8, "bias": 0.0}
 
 
@@ -68,45 +71,57 @@ _PLACING = {
 }
 
 
+Storage = Literal["vector", "block", "matrix", "banded", "packed"]
+OperandRole = Literal["in", "out", "inout", "sum"]
+Structure = Literal["general", "symmetric", "hermitian", "triangular", "half"]
+Outputs = Mapping[str, Any]  # by the operand's name
+
+
 @dataclass(frozen=True, eq=False)
 class OperandSpec:
+    """An array that a routine reads or writes."""
+
     name: str
-    storage: Literal["vector", "block", "matrix", "banded", "packed"]  # a block has no increment
+    storage: Storage  # a block has no increment
     shape: Callable[[Args], tuple[int, ...]]
     # "sum" is an output that is scaled and added to; "inout" is a factor that is overwritten.
-    role: Literal["in", "out", "inout", "sum"] = "in"
+    role: OperandRole = "in"
     # All but "general" hold one triangle. "half" stands for nothing beyond it.
-    structure: Literal["general", "symmetric", "hermitian", "triangular", "half"] = "general"
+    structure: Structure = "general"
     element: Literal["same", "real", "index", "double"] = "same"
+    starts_with_flag: bool = False  # its first element is a code, which must not be scaled
 
-    @property
+    @cached_property
     def written(self) -> bool:
         return self.role != "in"
 
 
 @dataclass(frozen=True, eq=False)
 class Routine:
+    """A BLAS routine in all its precisions."""
+
     name: str
     level: int
     precisions: str
     signature: str  # the names of options, sizes, scalars and operands, in CBLAS's order
     operands: tuple[OperandSpec, ...]
-    # The outputs by name. On absolute values it must give the sum of the terms' magnitudes.
-    reference: Callable[[Args], Mapping[str, Any]]
-    terms: Callable[[Args], int] = lambda v: 1  # the length of the longest sum
+    # Computes the outputs. On absolute values it must give the sum of the terms' magnitudes.
+    reference: Callable[[DenseArgs], Outputs]
+    terms: Callable[[Args], int] = lambda args: 1  # the length of the longest sum
     degree: int = 2  # how many operand elements a term multiplies; 0 if it does not scale
     real_scalars: tuple[str, ...] = ()
-    choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # in place of OPTIONS
     batching: Literal["", "strided", "listed"] = ""
     # The routine undoes `reference`, which leaves alpha out, and is judged by its residual.
     solves: bool = False
     ranking: Callable[[Array], Array] | None = None  # the routine finds the first largest of these
-    magnitude: Callable[[Args], Mapping[str, Any]] | None = None  # if `reference` subtracts
-    prepare: Callable[[Args, str], None] | None = None  # adapts random operands to a sort of data
-    idle: Callable[[Args], bool] = lambda v: False  # Netlib returns at once, changing nothing
+    magnitude: Callable[[DenseArgs], Outputs] | None = None  # needed if `reference` subtracts
+    prepare: Callable[[DenseArgs, DataKind], None] | None = None  # adapts the random operands
+    idle: Callable[[Args], bool] = lambda args: False  # Netlib returns at once, changing nothing
     zero_alpha_reads: bool = False
     exact: bool = True  # integers give integers
     sums_in_double: bool = False
+    ranks_real_parts: bool = False  # see Contract.orders_complex
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -114,12 +129,14 @@ class Routine:
 
     @cached_property
     def options(self) -> dict[str, tuple[str, ...]]:
-        return {n: self.choices.get(n, OPTIONS[n]) for n in self.names if n in OPTIONS}
+        return {
+            name: self.choices.get(name, OPTIONS[name]) for name in self.names if name in OPTIONS
+        }
 
     @cached_property
     def orientation(self) -> tuple[str, ...]:
         """The layout and the transposes."""
-        return tuple(name for name in self.options if name.startswith(("layout", "trans")))
+        return tuple(name for name in self.options if name in ORIENTATION)
 
     @cached_property
     def dimensions(self) -> tuple[str, ...]:
@@ -128,6 +145,24 @@ class Routine:
     @cached_property
     def scalars(self) -> tuple[str, ...]:
         return tuple(name for name in self.names if name in SCALARS)
+
+    @cached_property
+    def increments(self) -> tuple[str, ...]:
+        return tuple(self.named(Role.INCREMENT))
+
+    @cached_property
+    def window_factors(self) -> tuple[str, ...]:
+        """The arguments of a window that must not be 0: all but its padding."""
+        return tuple(name for name in self.named(Role.WINDOW) if WINDOW[name] > 0)
+
+    @cached_property
+    def has_real_operand(self) -> bool:
+        """Whether an operand is real even in the complex precisions."""
+        return any(operand.element == "real" for operand in self.operands)
+
+    def allows_zero_increment(self, operand: OperandSpec) -> bool:
+        """Whether Netlib defines the call when this vector has an increment of 0."""
+        return self.level == 1 and not operand.written
 
     def geometry(self, operand: OperandSpec) -> dict[str, int]:
         """The arguments that place an operand in its buffer, with their defaults."""
@@ -159,6 +194,7 @@ class Routine:
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
+        """Every argument with its default: those of the signature, then each operand's geometry."""
         known: dict[str, Any] = dict.fromkeys(DIMENSIONS, 1) | dict.fromkeys(BANDS, 0)
         known |= WINDOW | SCALARS | {name: choices[0] for name, choices in self.options.items()}
         defaults = {name: known[name] for name in self.names if name in known}

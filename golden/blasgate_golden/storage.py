@@ -11,12 +11,15 @@ from blasgate_golden.contract import NETLIB, Contract
 from blasgate_golden.precisions import Array
 from blasgate_golden.routine import OperandSpec
 
+BUFFER_ALIGNMENT = 128  # bytes: what OpenCL promises kernels of a buffer's start
+
 
 @lru_cache(maxsize=16)
 def _band(rows: int, columns: int, below: int, above: int) -> Array:
-    mask: Array = np.tri(rows, columns, above, dtype=bool) & ~np.tri(
-        rows, columns, -below - 1, dtype=bool
-    )
+    """The mask of a band with this many diagonals below and above the main one."""
+    up_to_top = np.tri(rows, columns, above, dtype=bool)
+    under_bottom = np.tri(rows, columns, -below - 1, dtype=bool)
+    mask: Array = up_to_top & ~under_bottom
     mask.flags.writeable = False
     return mask
 
@@ -24,8 +27,11 @@ def _band(rows: int, columns: int, below: int, above: int) -> Array:
 def _dtype(case: Case, operand: OperandSpec, contract: Contract) -> np.dtype[Any]:
     if operand.element == "real" and not contract.real_results_in_complex:
         return case.precision.limits.dtype
-    fixed = {"index": np.uint32, "double": np.float64}
-    return np.dtype(fixed.get(operand.element, case.precision.dtype))
+    if operand.element == "index":
+        return np.dtype(np.uint32)
+    if operand.element == "double":
+        return np.dtype(np.float64)
+    return case.precision.dtype
 
 
 class Placement:
@@ -33,7 +39,8 @@ class Placement:
 
     def __init__(self, case: Case, operand: OperandSpec, contract: Contract = NETLIB) -> None:
         args, name = vars(case.args), operand.name
-        self.operand, self.dtype = operand, _dtype(case, operand, contract)
+        self.operand = operand
+        self.dtype = _dtype(case, operand, contract)
         self.member_shape = operand.shape(case.args)
         self.offset: int = args[f"{name}_off"]
         self.by_rows: bool = args.get("layout", "row") == "row"
@@ -55,6 +62,7 @@ class Placement:
             self.extent += footprint + ((self.batch or 1) - 1) * self.stride
 
     def _place_matrix(self, args: dict[str, Any]) -> tuple[int, int]:
+        """Sets the band and ld. Returns a member's length without and with its last padding."""
         rows, columns = self.member_shape
         self.below, self.above = args.get("kl", rows), args.get("ku", columns)
         if self.operand.structure != "general":
@@ -63,7 +71,8 @@ class Placement:
         lines, length = (rows, columns) if self.by_rows else (columns, rows)
         if self.operand.storage == "packed":
             self.step = 0
-            return (rows * (rows + 1) // 2,) * 2
+            triangle = rows * (rows + 1) // 2
+            return triangle, triangle
         if self.operand.storage == "banded":
             length = self.below + self.above + 1
         self.step = max(length, 1) + args[f"{self.operand.name}_pad"]
@@ -83,9 +92,11 @@ class Placement:
         below, above = self.below, self.above
         if self._unit:
             below, above = (-1, above) if below == 0 else (below, -1)
-        return _band(*self.member_shape, below, above)
+        rows, columns = self.member_shape
+        return _band(rows, columns, below, above)
 
     def _strided(self, buffer: Array) -> Array:
+        """A view of the buffer in the operand's dense shape."""
         start = self.offset
         if len(self.member_shape) == 1:
             strides = [self.step]
@@ -95,10 +106,9 @@ class Placement:
         if self.batch is not None:
             start += self.starts[0] - self.offset
             strides.insert(0, -self.stride if self._backwards else self.stride)
-        size = buffer.itemsize
-        return np.ndarray(
-            self.shape, buffer.dtype, buffer, start * size, [s * size for s in strides]
-        )
+        itemsize = buffer.itemsize
+        byte_strides = [stride * itemsize for stride in strides]
+        return np.ndarray(self.shape, buffer.dtype, buffer, start * itemsize, byte_strides)
 
     @cached_property
     def _positions(self) -> Array | None:
@@ -118,12 +128,12 @@ class Placement:
         return positions
 
     def write(self, buffer: Array, dense: Array) -> None:
+        """Stores the held elements in the buffer."""
         if self._positions is not None:
             buffer[self._positions] = dense[self.mask]
         elif self.size:
-            np.copyto(
-                self._strided(buffer), dense, "unsafe", True if self.mask is None else self.mask
-            )
+            held = True if self.mask is None else self.mask
+            np.copyto(self._strided(buffer), dense, casting="unsafe", where=held)
 
     def read(self, buffer: Array) -> Array:
         """The held elements, with zeros between them."""
@@ -144,6 +154,7 @@ class Placement:
             self.write(buffer, self._strided(source))
 
     def held_count(self) -> int:
+        """How many elements the storage holds, a unit diagonal included."""
         if self.operand.storage == "banded":
             rows, columns = self.member_shape
             diagonals = np.arange(-min(self.below, rows), min(self.above, columns) + 1)
@@ -153,24 +164,36 @@ class Placement:
 
 
 def placements(case: Case, contract: Contract = NETLIB) -> dict[str, Placement]:
-    key = contract.real_results_in_complex and "result" in case.routine.names
+    """Each operand's placement, by name. The case keeps the answer for the next call."""
+    key = contract.real_results_in_complex and case.routine.has_real_operand
     if key not in case.placed:
-        operands = case.routine.operands
-        case.placed[key] = {each.name: Placement(case, each, contract) for each in operands}
-    found: dict[str, Placement] = case.placed[key]
-    return found
+        case.placed[key] = {
+            operand.name: Placement(case, operand, contract) for operand in case.routine.operands
+        }
+    placed: dict[str, Placement] = case.placed[key]
+    return placed
+
+
+def case_size(case: Case) -> tuple[bool, int, int]:
+    """A key that orders cases: those without overrides first, then by memory and length of id."""
+    elements = sum(placement.extent for placement in placements(case).values())
+    return bool(case.overrides), elements, len(case.id)
 
 
 def work(case: Case) -> tuple[int, int]:
     """The floating-point operations and the bytes of traffic that a call needs at least."""
-    routine, placed = case.routine, placements(case).values()
-    outputs = sum(each.held_count() for each in placed if each.operand.written)
-    flops = 2 * routine.terms(case.args) * outputs * (4 if case.precision.is_complex else 1)
-    if routine.operands[0].structure == "triangular" and routine.operands[0].storage != "banded":
+    routine = case.routine
+    reads_sum = vars(case.args).get("beta", 1) != 0
+    passes = {"in": 1, "out": 1, "inout": 2, "sum": 2 if reads_sum else 1}
+    outputs = traffic = 0
+    for placement in placements(case).values():
+        count = placement.held_count()
+        traffic += count * placement.dtype.itemsize * passes[placement.operand.role]
+        if placement.operand.written:
+            outputs += count
+    flops_per_term = 8 if case.precision.is_complex else 2
+    flops = flops_per_term * routine.terms(case.args) * outputs
+    first = routine.operands[0]
+    if first.structure == "triangular" and first.storage != "banded":
         flops //= 2
-    keeps = vars(case.args).get("beta", 1) != 0
-    passes = {"in": 1, "out": 1, "inout": 2, "sum": 1 + keeps}
-    traffic = sum(
-        each.held_count() * each.dtype.itemsize * passes[each.operand.role] for each in placed
-    )
     return flops, traffic

@@ -8,6 +8,7 @@ from blasgate_golden.case import Case, CaseError, parse_case
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import NETLIB
 from blasgate_golden.precisions import PRECISIONS
+from blasgate_golden.routine import Args
 from blasgate_golden.storage import placements
 
 NAMES = st.from_regex(r"[A-Z][A-Z0-9_]{0,5}", fullmatch=True)
@@ -18,12 +19,19 @@ def cases(draw):
     routine = draw(st.sampled_from(list(ROUTINES.values())))
     precision = PRECISIONS[draw(st.sampled_from(routine.precisions))]
     levels = factors(routine, precision, NETLIB)
-    values = {name: draw(st.sampled_from(each)) for name, each in levels.items()}
+    values = {name: draw(st.sampled_from(choices)) for name, choices in levels.items()}
     values |= {name: draw(st.integers(0, 6)) for name in routine.dimensions}
     overrides = st.dictionaries(
         NAMES, st.dictionaries(NAMES, st.integers(0, 999), min_size=1), max_size=2
     )
     return Case(routine, precision, values | {"seed": draw(st.integers(0, 99))}, draw(overrides))
+
+
+def test_args_declares_exactly_the_arguments_of_the_catalogue():
+    names = set()
+    for routine in ROUTINES.values():
+        names.update(Case(routine, PRECISIONS[routine.precisions[0]]).defaults)
+    assert names == set(Args.__annotations__)
 
 
 @given(cases())
@@ -63,18 +71,20 @@ def test_a_bad_id_names_its_fault(text, cause):
 
 @given(cases())
 def test_index_maps_are_one_to_one_and_fill_their_extent(case):
-    for each in placements(case).values():
-        numbered = np.arange(1.0, each.extent + 1)
-        dense = each.read(numbered)
+    for placement in placements(case).values():
+        numbered = np.arange(1.0, placement.extent + 1)
+        dense = placement.read(numbered)
         positions = dense[dense > 0] - 1
-        repeats = (each.step == 0 and each.operand.storage == "vector") or each.stride == 0
+        repeats = (
+            placement.step == 0 and placement.operand.storage == "vector"
+        ) or placement.stride == 0
         assert repeats or len(set(positions)) == len(positions)
-        assert all(each.offset <= position < each.extent for position in positions)
-        if each.size and each.mask is None:
-            assert (positions.min(), positions.max()) == (each.offset, each.extent - 1)
-        if not (each.operand.structure == "triangular" and case.args.diag == "unit"):
-            assert len(positions) == each.held_count()
-        each.write(copy := np.zeros(each.extent), dense)
+        assert all(placement.offset <= position < placement.extent for position in positions)
+        if placement.size and placement.mask is None:
+            assert (positions.min(), positions.max()) == (placement.offset, placement.extent - 1)
+        if not (placement.operand.structure == "triangular" and case.args.diag == "unit"):
+            assert len(positions) == placement.held_count()
+        placement.write(copy := np.zeros(placement.extent), dense)
         assert set(np.flatnonzero(copy)) == set(positions)
 
 

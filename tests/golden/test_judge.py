@@ -8,12 +8,13 @@ from blasgate_golden.case import parse_case
 from blasgate_golden.contract import NETLIB, Contract
 from blasgate_golden.data import Inputs
 from blasgate_golden.judge import expected_outputs, judge
+from blasgate_golden.routine import DataKind
 from blasgate_golden.storage import placements
 
 
-def posed(text, sort, contract=NETLIB):
+def posed(text, kind, contract=NETLIB):
     case = parse_case(text)
-    return Inputs(case, sort, placements(case), contract)
+    return Inputs(case, DataKind(kind), placements(case), contract)
 
 
 def dot(inputs, terms, summed_in):
@@ -29,8 +30,8 @@ def test_one_dropped_term_shows_at_any_size(letter, n):
 
 
 def test_double_summed_in_single_shows_on_reals_alone():
-    for sort, wrong in (("ints", False), ("reals", True)):
-        inputs = posed("dot/d/n=500", sort)
+    for kind, wrong in (("ints", False), ("reals", True)):
+        inputs = posed("dot/d/n=500", kind)
         assert bool(judge(inputs, dot(inputs, slice(None), np.float32))) == wrong
 
 
@@ -83,9 +84,9 @@ def test_the_quick_look_at_doubles_passes_nothing_beyond_the_bound(text):
         right = {"x": np.linalg.solve(inputs.dense["a"], inputs.dense["x"])}
     else:
         dtype = inputs.case.precision.dtype
-        right = {name: each.astype(dtype) for name, each in expected_outputs(inputs).items()}
+        right = {name: values.astype(dtype) for name, values in expected_outputs(inputs).items()}
     assert judge(inputs, right) is None
     for fault in (2e-14, np.nan, np.inf):
-        ((name, wrong),) = ((name, each.copy()) for name, each in right.items())
+        ((name, wrong),) = ((name, values.copy()) for name, values in right.items())
         wrong.flat[1] += fault
         assert judge(inputs, {name: wrong})

@@ -18,6 +18,7 @@ from blasgate_golden.contract import Contract
 from blasgate_golden.data import Inputs, data_kinds
 from blasgate_golden.judge import expected_outputs, judge
 from blasgate_golden.precisions import PRECISIONS
+from blasgate_golden.routine import DataKind
 from blasgate_golden.storage import placements
 
 ENUMS = {"row": 101, "col": 102, "n": 111, "t": 112, "c": 113, "upper": 121, "lower": 122}
@@ -69,9 +70,12 @@ def call_cblas(cblas, inputs, images, member):
             keep.append(np.array(value, case.precision.dtype))
             arguments.append(keep[-1].ctypes if isinstance(value, complex) else real(value))
         elif name in inputs.placed and name != "result":
-            each = inputs.placed[name]
-            arguments.append(images[name][(each.starts or [each.offset])[member] :].ctypes)
-            arguments += [each.step] * (each.operand.storage in ("vector", "matrix", "banded"))
+            placement = inputs.placed[name]
+            arguments.append(
+                images[name][(placement.starts or [placement.offset])[member] :].ctypes
+            )
+            if placement.operand.storage in ("vector", "matrix", "banded"):
+                arguments.append(placement.step)
         elif name not in ("result", "batch", "form"):
             value = getattr(case.args, name)
             arguments.append(ENUMS.get(value, value))
@@ -89,7 +93,7 @@ def call_cblas(cblas, inputs, images, member):
 def differs_from_netlib(case):
     """Where OpenBLAS goes its own way, or Netlib says nothing."""
     args, name = vars(case.args), case.routine.name
-    if any(args[each] == 0 for each in case.routine.dimensions) or args["data"] != "both":
+    if any(args[size] == 0 for size in case.routine.dimensions) or args["data"] != "both":
         return True
     rounds_in_single = name in ("dsdot", "sdsdot") and args["n"] > 16  # its vector kernels do
     backwards = args.get("x_inc", 1) < 0 and name in ("amax", "amin", "asum", "nrm2")
@@ -114,22 +118,22 @@ def test_openblas_passes(cblas, name, letter):
             continue
         if name == "omatcopy" and case.args.trans == "c" and letter in "sd":
             continue
-        for sort in data_kinds(case):
-            inputs, images = Inputs(case, sort, placements(case), CONTRACT), {}
-            for slot, (operand, each) in enumerate(inputs.placed.items()):
-                images[operand] = np.empty(each.extent + 64, each.dtype)
+        for kind in data_kinds(case):
+            inputs, images = Inputs(case, kind, placements(case), CONTRACT), {}
+            for slot, (operand, placement) in enumerate(inputs.placed.items()):
+                images[operand] = np.empty(placement.extent + 64, placement.dtype)
                 poison.fill(inputs, operand, slot, images[operand], 0, ["unused"])
             for member in range(vars(case.args).get("batch", 1)):
                 call_cblas(cblas, inputs, images, member)
             outputs = {n: p.read(images[n]) for n, p in inputs.placed.items() if p.operand.written}
-            assert judge(inputs, outputs) is None, f"{case.id} on {sort}"
+            assert judge(inputs, outputs) is None, f"{case.id} on {kind}"
             compared += 1
     assert compared > 20
 
 
 def solved(text):
     case = parse_case(text)
-    inputs = Inputs(case, "ints", placements(case), CONTRACT)
+    inputs = Inputs(case, DataKind.INTS, placements(case), CONTRACT)
     return inputs.dense, expected_outputs(inputs)
 
 

@@ -1,103 +1,129 @@
 """Sliding windows over images. All operands are flat, in C order."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from blasgate_golden.algebra import product
+from blasgate_golden.arguments import Args, DenseArgs
 from blasgate_golden.precisions import Array
-from blasgate_golden.routine import WINDOW, Args, OperandSpec, Routine
+from blasgate_golden.routine import WINDOW, OperandSpec, Outputs, Routine
 
 _GEOMETRY = f"mode channels height width {' '.join(WINDOW)}"
 
 
 def _positions(size: int, taps: int, pad: int, stride: int, dilation: int) -> int:
-    """A window that is larger than the padded image still has one position."""
-    return max(size + 2 * pad - dilation * (taps - 1) - 1, 0) // max(stride, 1) + 1 if size else 0
+    """How many positions a window has along one axis. One that is too large still has one."""
+    if size == 0:
+        return 0
+    room = size + 2 * pad - dilation * (taps - 1) - 1
+    return max(room, 0) // max(stride, 1) + 1
 
 
-def output_size(v: Args) -> tuple[int, int]:
+def output_size(args: Args) -> tuple[int, int]:
     return (
-        _positions(v.height, v.kernel_h, v.pad_h, v.stride_h, v.dilation_h),
-        _positions(v.width, v.kernel_w, v.pad_w, v.stride_w, v.dilation_w),
+        _positions(args.height, args.kernel_h, args.pad_h, args.stride_h, args.dilation_h),
+        _positions(args.width, args.kernel_w, args.pad_w, args.stride_w, args.dilation_w),
     )
 
 
-def _patch_size(v: Args) -> int:
-    return int(v.channels * v.kernel_h * v.kernel_w)
+def _patch_size(args: Args) -> int:
+    return args.channels * args.kernel_h * args.kernel_w
 
 
-def _patches(v: Args) -> int:
-    return output_size(v)[0] * output_size(v)[1]
+def _patches(args: Args) -> int:
+    height, width = output_size(args)
+    return height * width
 
 
-def _padded(v: Args, images: Array, planes: int) -> tuple[Array, Array]:
+def _padded(args: Args, images: Array, planes: int) -> tuple[Array, Array]:
     """The images on a canvas of zeros that holds every window, and the part that is theirs."""
-    height = v.height + 2 * v.pad_h + v.dilation_h * v.kernel_h
-    width = v.width + 2 * v.pad_w + v.dilation_w * v.kernel_w
+    height = args.height + 2 * args.pad_h + args.dilation_h * args.kernel_h
+    width = args.width + 2 * args.pad_w + args.dilation_w * args.kernel_w
     canvas = np.zeros((planes, height, width), images.dtype)
-    inside = canvas[:, v.pad_h : v.pad_h + v.height, v.pad_w : v.pad_w + v.width]
+    inside = canvas[:, args.pad_h : args.pad_h + args.height, args.pad_w : args.pad_w + args.width]
     inside[...] = images.reshape(inside.shape)
     return canvas, inside
 
 
-def _taps(v: Args, canvas: Array) -> Iterator[Array]:
+def _taps(args: Args, canvas: Array) -> Iterator[Array]:
     """What each tap of the window sees, in the order of the patch's elements."""
-    out_h, out_w = output_size(v)
-    order = list(np.ndindex(v.kernel_h, v.kernel_w))
-    for y, x in order[::-1] if v.mode == "convolution" else order:
-        seen = canvas[:, y * v.dilation_h :: v.stride_h, x * v.dilation_w :: v.stride_w]
+    out_h, out_w = output_size(args)
+    order = list(np.ndindex(args.kernel_h, args.kernel_w))
+    for y, x in order[::-1] if args.mode == "convolution" else order:
+        seen = canvas[:, y * args.dilation_h :: args.stride_h, x * args.dilation_w :: args.stride_w]
         yield seen[:, :out_h, :out_w]
 
 
-def _im2col(v: Args, planes: int) -> Array:
-    return np.stack(list(_taps(v, _padded(v, v.im, planes)[0])), axis=1)
+def _im2col(args: DenseArgs, planes: int) -> Array:
+    canvas, _ = _padded(args, args.im, planes)
+    return np.stack(list(_taps(args, canvas)), axis=1)
 
 
-def _col2im(v: Args) -> dict[str, Any]:
-    canvas, inside = _padded(v, v.im, v.channels)
-    patches = v.col.reshape(v.channels, v.kernel_h * v.kernel_w, *output_size(v))
-    for tap, seen in enumerate(_taps(v, canvas)):
+def _col2im(args: DenseArgs) -> Outputs:
+    canvas, inside = _padded(args, args.im, args.channels)
+    height, width = output_size(args)
+    patches = args.col.reshape(args.channels, args.kernel_h * args.kernel_w, height, width)
+    for tap, seen in enumerate(_taps(args, canvas)):
         seen += patches[:, tap]
     return {"im": inside.ravel()}
 
 
-def _convolve(v: Args) -> dict[str, Any]:
-    patches = _im2col(v, v.batch * v.channels).reshape(v.batch, _patch_size(v), _patches(v))
-    return {"result": product(v.weights.reshape(v.kernels, _patch_size(v)), patches).ravel()}
+def _convolve(args: DenseArgs) -> Outputs:
+    columns = _im2col(args, planes=args.batch * args.channels)
+    patches = columns.reshape(args.batch, _patch_size(args), _patches(args))
+    weights = args.weights.reshape(args.kernels, _patch_size(args))
+    return {"result": product(weights, patches).ravel()}
 
 
-def _image(role: Any = "in") -> OperandSpec:
-    return OperandSpec(
-        "im", "block", lambda v: (vars(v).get("batch", 1) * v.channels * v.height * v.width,), role
-    )
+def _image_size(args: Args) -> int:
+    return args.channels * args.height * args.width
 
 
-def _columns(role: Any = "in") -> OperandSpec:
-    return OperandSpec("col", "block", lambda v: (_patch_size(v) * _patches(v),), role)
-
+_IMAGE = OperandSpec("im", storage="block", shape=lambda args: (_image_size(args),))
+_COLUMNS = OperandSpec(
+    "col", storage="block", shape=lambda args: (_patch_size(args) * _patches(args),)
+)
 
 ROUTINES = [
     Routine(
-        *("im2col", 2, "hsdcz", f"{_GEOMETRY} im col", (_image(), _columns("out"))),
-        lambda v: {"col": _im2col(v, v.channels).ravel()},
+        name="im2col",
+        level=2,
+        precisions="hsdcz",
+        signature=f"{_GEOMETRY} im col",
+        operands=(_IMAGE, replace(_COLUMNS, role="out")),
+        reference=lambda args: {"col": _im2col(args, planes=args.channels).ravel()},
         degree=1,
     ),
     Routine(
-        *("col2im", 2, "hsdcz", f"{_GEOMETRY} col im", (_columns(), _image("sum"))),
-        _col2im,
-        terms=lambda v: v.kernel_h * v.kernel_w,
+        name="col2im",
+        level=2,
+        precisions="hsdcz",
+        signature=f"{_GEOMETRY} col im",
+        operands=(_COLUMNS, replace(_IMAGE, role="sum")),
+        reference=_col2im,
+        terms=lambda args: args.kernel_h * args.kernel_w,
         degree=1,
     ),
     Routine(
-        *("convgemm", 3, "hsd", f"{_GEOMETRY} kernels batch im weights result"),
-        (
-            _image(),
-            OperandSpec("weights", "block", lambda v: (v.kernels * _patch_size(v),)),
-            OperandSpec("result", "block", lambda v: (v.batch * v.kernels * _patches(v),), "out"),
+        name="convgemm",
+        level=3,
+        precisions="hsd",
+        signature=f"{_GEOMETRY} kernels batch im weights result",
+        operands=(
+            replace(_IMAGE, shape=lambda args: (args.batch * _image_size(args),)),
+            OperandSpec(
+                "weights", storage="block", shape=lambda args: (args.kernels * _patch_size(args),)
+            ),
+            OperandSpec(
+                "result",
+                storage="block",
+                shape=lambda args: (args.batch * args.kernels * _patches(args),),
+                role="out",
+            ),
         ),
-        _convolve,
-        _patch_size,
+        reference=_convolve,
+        terms=_patch_size,
     ),
 ]

@@ -7,99 +7,163 @@ from typing import Any
 import numpy as np
 
 from blasgate_golden.algebra import norm, size_1
+from blasgate_golden.arguments import DenseArgs
 from blasgate_golden.precisions import Array
-from blasgate_golden.routine import Args, OperandSpec, Routine
+from blasgate_golden.routine import DataKind, OperandSpec, Routine
 
-X = OperandSpec("x", "vector", lambda v: (v.n,))
+X = OperandSpec("x", storage="vector", shape=lambda args: (args.n,))
 Y = replace(X, name="y")
-X_INOUT, Y_INOUT = replace(X, role="inout"), replace(Y, role="inout")
-RESULT = OperandSpec("result", "block", lambda v: (1,), "out")
+X_INOUT = replace(X, role="inout")
+Y_INOUT = replace(Y, role="inout")
+RESULT = OperandSpec("result", storage="block", shape=lambda args: (1,), role="out")
 REAL_RESULT = replace(RESULT, element="real")
 
 
-def _forward(v: Args) -> Array:
-    """Netlib takes the one vector of asum and amax as empty unless its increment is positive."""
-    x: Array = v.x if v.x_inc > 0 else v.x[:0]
-    return x
+def _forward(args: DenseArgs) -> Array:
+    """x as asum and amax see it: Netlib takes it as empty unless its increment is positive."""
+    return args.x if args.x_inc > 0 else args.x[:0]
 
 
 def _reduction(
     name: str,
+    *,
     precisions: str,
-    fold: Callable[[Args], Any],
+    fold: Callable[[DenseArgs], Any],
+    vectors: tuple[OperandSpec, ...] = (X,),
     result: OperandSpec = RESULT,
-    **more: Any,
 ) -> Routine:
-    factors = (X, Y) if "dot" in name else (X,)
-    signature = " ".join(["n", *more.pop("scalars", ()), "result", *(f.name for f in factors)])
+    """A routine that folds its vectors into one number."""
+    vector_names = " ".join(vector.name for vector in vectors)
     return Routine(
-        *(name, 1, precisions, signature, (*factors, result)),
-        lambda v: {"result": np.array([fold(v)])},
-        terms=lambda v: v.n,
-        degree=len(factors),
-        **more,
+        name=name,
+        level=1,
+        precisions=precisions,
+        signature=f"n result {vector_names}",
+        operands=(*vectors, result),
+        reference=lambda args: {"result": np.array([fold(args)])},
+        terms=lambda args: args.n,
+        degree=len(vectors),
     )
 
 
-def _search(name: str, ranking: Callable[[Array], Array]) -> Routine:
-    def place_winner(v: Args, sort: str) -> None:
-        """Moves the winner to an end or anywhere, with ties only after it."""
-        if v.n < 2:
-            return
-        if v.seed % 3 == 1:  # one sign alone shows a search that starts from 0
-            v.x.real = np.abs(v.x.real) * (1 if v.seed % 2 else -1)
-        keys, at = ranking(v.x), (v.n - 1, 0, v.seed * 7919 % v.n, v.n // 2)[v.seed % 4]
-        best, worst = v.x[keys.argmax()], v.x[keys.argmin()]
-        v.x[:at][keys[:at] == keys.max()] = worst
-        v.x[at] = best
+def _search(
+    name: str, *, ranking: Callable[[Array], Array], ranks_real_parts: bool = False
+) -> Routine:
+    """A routine that gives the index of the first element with the highest ranking."""
 
-    def first_best(v: Args) -> int:
-        return int(ranking(_forward(v)).argmax()) if _forward(v).size else 0
+    def place_winner(args: DenseArgs, kind: DataKind) -> None:
+        """Moves the winner to an end or anywhere, with ties only after it."""
+        x, n, seed = args.x, args.n, args.seed
+        if n < 2:
+            return
+        if seed % 3 == 1:  # one sign alone shows a search that starts from 0
+            x.real = np.abs(x.real) * (1 if seed % 2 else -1)
+        places = (n - 1, 0, seed * 7919 % n, n // 2)
+        place = places[seed % len(places)]
+        ranks = ranking(x)
+        best, worst = x[ranks.argmax()], x[ranks.argmin()]
+        x[:place][ranks[:place] == ranks.max()] = worst
+        x[place] = best
+
+    def first_best(args: DenseArgs) -> int:
+        x = _forward(args)
+        return int(ranking(x).argmax()) if x.size else 0
 
     index = replace(RESULT, element="index")
-    return _reduction(name, "hsdcz", first_best, index, ranking=ranking, prepare=place_winner)
+    reduction = _reduction(name, precisions="hsdcz", fold=first_best, result=index)
+    return replace(
+        reduction, ranking=ranking, prepare=place_winner, ranks_real_parts=ranks_real_parts
+    )
+
+
+def _dot(args: DenseArgs) -> Any:
+    return args.x @ args.y
 
 
 SCAL = Routine(
-    *("scal", 1, "hsdcz", "n alpha x", (X_INOUT,)),
-    lambda v: {"x": v.alpha * v.x},
+    name="scal",
+    level=1,
+    precisions="hsdcz",
+    signature="n alpha x",
+    operands=(X_INOUT,),
+    reference=lambda args: {"x": args.alpha * args.x},
     degree=1,
-    idle=lambda v: v.x_inc < 0,
+    idle=lambda args: args.x_inc < 0,
     zero_alpha_reads=True,
 )
 AXPY = Routine(
-    *("axpy", 1, "hsdcz", "n alpha x y", (X, replace(Y, role="sum"))),
-    lambda v: {"y": v.alpha * v.x + v.y},
+    name="axpy",
+    level=1,
+    precisions="hsdcz",
+    signature="n alpha x y",
+    operands=(X, replace(Y, role="sum")),
+    reference=lambda args: {"y": args.alpha * args.x + args.y},
     degree=1,
 )
+_DOT = _reduction("dot", precisions="hsd", fold=_dot, vectors=(X, Y))
 
 ROUTINES = [
     Routine(
-        *("swap", 1, "hsdcz", "n x y", (X_INOUT, Y_INOUT)), lambda v: {"x": v.y, "y": v.x}, degree=1
+        name="swap",
+        level=1,
+        precisions="hsdcz",
+        signature="n x y",
+        operands=(X_INOUT, Y_INOUT),
+        reference=lambda args: {"x": args.y, "y": args.x},
+        degree=1,
     ),
     SCAL,
     replace(SCAL, name="rscal", precisions="cz", real_scalars=("alpha",)),
     Routine(
-        "copy", 1, "hsdcz", "n x y", (X, replace(Y, role="out")), lambda v: {"y": v.x}, degree=1
+        name="copy",
+        level=1,
+        precisions="hsdcz",
+        signature="n x y",
+        operands=(X, replace(Y, role="out")),
+        reference=lambda args: {"y": args.x},
+        degree=1,
     ),
     AXPY,
     replace(AXPY, name="axpybatched", signature="n alpha x y batch", batching="listed"),
     Routine(
-        *("had", 1, "hsdcz", "n alpha x y beta z", (X, Y, replace(X, name="z", role="sum"))),
-        lambda v: {"z": v.alpha * v.x * v.y + v.beta * v.z},
+        name="had",
+        level=1,
+        precisions="hsdcz",
+        signature="n alpha x y beta z",
+        operands=(X, Y, replace(X, name="z", role="sum")),
+        reference=lambda args: {"z": args.alpha * args.x * args.y + args.beta * args.z},
     ),
-    _reduction("dot", "hsd", lambda v: v.x @ v.y),
-    _reduction("dotu", "cz", lambda v: v.x @ v.y),
-    _reduction("dotc", "cz", lambda v: v.x.conj() @ v.y),
+    _DOT,
+    replace(_DOT, name="dotu", precisions="cz"),
+    _reduction("dotc", precisions="cz", fold=lambda args: args.x.conj() @ args.y, vectors=(X, Y)),
+    replace(
+        _DOT,
+        name="dsdot",
+        precisions="s",
+        operands=(X, Y, replace(RESULT, element="double")),
+        sums_in_double=True,
+    ),
+    replace(
+        _DOT,
+        name="sdsdot",
+        precisions="s",
+        signature="n bias result x y",
+        reference=lambda args: {"result": np.array([args.bias + _dot(args)])},
+        sums_in_double=True,
+    ),
+    replace(
+        _reduction("nrm2", precisions="hsdcz", fold=lambda args: norm(args.x), result=REAL_RESULT),
+        exact=False,
+    ),
     _reduction(
-        "dsdot", "s", lambda v: v.x @ v.y, replace(RESULT, element="double"), sums_in_double=True
+        "asum",
+        precisions="hsdcz",
+        fold=lambda args: size_1(_forward(args)).sum(),
+        result=REAL_RESULT,
     ),
-    _reduction("sdsdot", "s", lambda v: v.bias + v.x @ v.y, scalars=("bias",), sums_in_double=True),
-    _reduction("nrm2", "hsdcz", lambda v: norm(v.x), REAL_RESULT, exact=False),
-    _reduction("asum", "hsdcz", lambda v: size_1(_forward(v)).sum(), REAL_RESULT),
-    _reduction("sum", "hsdcz", lambda v: _forward(v).sum()),
-    _search("amax", size_1),
-    _search("amin", lambda x: -size_1(x)),
-    _search("max", lambda x: x.real),
-    _search("min", lambda x: -x.real),
+    _reduction("sum", precisions="hsdcz", fold=lambda args: _forward(args).sum()),
+    _search("amax", ranking=size_1),
+    _search("amin", ranking=lambda x: -size_1(x)),
+    _search("max", ranking=lambda x: x.real, ranks_real_parts=True),
+    _search("min", ranking=lambda x: -x.real, ranks_real_parts=True),
 ]

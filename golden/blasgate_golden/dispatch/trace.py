@@ -20,6 +20,8 @@ class Decision(NamedTuple):
 
 
 class Trace:
+    """What a dispatch model records as it follows one call."""
+
     def __init__(self, parameters: Parameters) -> None:
         self.parameters = parameters
         self.launches: list[Expected] = []
@@ -38,6 +40,7 @@ class Trace:
             self.consulted.add(family)
 
     def takes(self, variant: str, conditions: Mapping[str, bool]) -> bool:
+        """Whether all of a variant's conditions hold. Records them, for generation and reports."""
         self.decisions.append(Decision(variant, conditions))
         return all(conditions.values())
 
