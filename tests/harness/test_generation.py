@@ -10,6 +10,7 @@ from blasgate.cases.generate import generate
 from blasgate.cases.variants import covering_set, relations, tile_shape
 from blasgate.libraries import load_library
 from blasgate_golden.case import parse_case, parse_overrides
+from blasgate_params.elements import ELEMENTS
 from blasgate_params.identity import Limits
 
 CLBLAST = load_library("clblast")
@@ -40,7 +41,7 @@ def test_cases_are_the_same_each_time_and_lie_around_the_tiles():
 
 def test_each_dispatch_condition_alone_decides_some_case():
     valid = [case for case in gemv_cases() if not case.invalidity(CLBLAST.contract)]
-    decisions = [each for case in valid for each in CLBLAST.expected(case, GEMV).decisions]
+    decisions = [decision for case in valid for decision in CLBLAST.expected(case, GEMV).decisions]
     failing = {(variant, *(c for c in held if not held[c])) for variant, held in decisions}
     for variant, conditions in decisions[:2]:
         assert {(variant,), *((variant, condition) for condition in conditions)} <= failing
@@ -49,14 +50,16 @@ def test_each_dispatch_condition_alone_decides_some_case():
 @pytest.mark.parametrize("name", ["builtin", "clblast"])
 def test_covering_sets_are_valid_and_varied(name):
     library, limits = load_library(name), Limits(256, 32768)
-    for family, tunable in library.tunables.items():
-        sets = covering_set(tunable, limits)
-        assert len(sets) == tunable.family.set_count
-        for values, letter in product(sets, tunable.family.precisions):
-            assert library.violations({family: values}, letter, limits) == []
-        for parameter, choices in {**tunable.family.space, **tunable.family.quick_space}.items():
+    for tunable in library.tunables.values():
+        family = tunable.family
+        sets = covering_set(family, limits)
+        assert len(sets) == family.set_count
+        for values, letter in product(sets, family.precisions):
+            assert family.violations(values, ELEMENTS[letter], limits) == []
+        for parameter, choices in {**family.space, **family.quick_space}.items():
             assert max(choices) == 1 or any(values[parameter] > 1 for values in sets), parameter
-        seen = set().union(*(relations(tunable, values) for values in sets))
-        assert seen == {(kind, (index, not holds)) for kind, (index, holds) in seen}, family
-        if tunable.family.implementation:
-            assert {tile_shape(tunable, each) for each in sets} == set(product((0, 1), (-1, 0, 1)))
+        seen = {relation for values in sets for relation in relations(family, values)}
+        assert seen == {(kind, (index, not holds)) for kind, (index, holds) in seen}, family.name
+        if family.implementation:
+            tile_shapes = {tile_shape(family, values) for values in sets}
+            assert tile_shapes == set(product((0, 1), (-1, 0, 1)))

@@ -13,60 +13,102 @@ from blasgate.cases.factors import ALIGNED, Factors, general_scalars
 from blasgate.cases.shapes import Shape
 from blasgate_golden.case import Case
 from blasgate_golden.dispatch.trace import Trace
-from blasgate_golden.routine import BANDS
+from blasgate_golden.routine import Role
 
-_IDEALS, _SPOILED = 36, 3
+_IDEALS = 36  # how many ideal calls are tried
+_SPOILED = 3  # how many of them are then spoiled
+
+_Model = Callable[[Case], Trace | None]
 
 
 def spoilers(case: Case) -> Iterator[dict[str, Any]]:
     """Changes of one argument each that may lead a dispatcher elsewhere."""
-    pads = [name for name in vars(case.args) if name.endswith("_pad")]
-    for name, value in vars(case.args).items():
-        if name in case.routine.dimensions:
-            yield from ({name: size} for size in (value - 1, value + 1, value // 2) if size > 0)
-            # Padding that makes up for a smaller size keeps ld as it was.
-            yield from ({name: value - 1, pad: 1} for pad in pads if value > 1)
-        elif name.endswith(("_off", "_pad", "_gap")):
-            yield from ({name: distance} for distance in (1, ALIGNED))
-        elif name.endswith("_inc"):
+    paddings = case.routine.named(Role.PADDING)
+    for name, role in case.routine.roles.items():
+        if role is Role.DIMENSION:
+            size = getattr(case.args, name)
+            for other in (size - 1, size + 1, size // 2):
+                if other > 0:
+                    yield {name: other}
+            if size > 1:
+                for padding in paddings:  # it makes up for the smaller size, and so keeps ld
+                    yield {name: size - 1, padding: 1}
+        elif role in (Role.OFFSET, Role.PADDING, Role.GAP):
+            yield {name: 1}
+            yield {name: ALIGNED}
+        elif role is Role.INCREMENT:
             yield {name: 2}
         elif name == "beta":
             yield {name: 0.0}
 
 
-def _kernels(trace: Trace) -> tuple[str, ...]:
+def _distinct_kernels(trace: Trace) -> tuple[str, ...]:
     return tuple(dict.fromkeys(trace.kernels))
 
 
-def _taken(trace: Trace) -> int:
-    """Calls that take the most special variants have the most to spoil."""
+def _variants_taken(trace: Trace) -> int:
     return len({variant for variant, conditions in trace.decisions if all(conditions.values())})
 
 
-def _lessons(trace: Trace) -> set[Hashable]:
+def _coverage(trace: Trace) -> set[Hashable]:
     """Each variant taken, each condition that alone rules one out, and the sequence of kernels."""
-    lessons: set[Hashable] = {_kernels(trace)}
+    coverage: set[Hashable] = {_distinct_kernels(trace)}
     for variant, conditions in trace.decisions:
         failed = [condition for condition, holds in conditions.items() if not holds]
         if len(failed) < 2:
-            lessons.add((variant, *failed))
-    return lessons
+            coverage.add((variant, *failed))
+    return coverage
+
+
+def _ideal_coverage(trace: Trace, shape: Shape, orientation: tuple[str, ...]) -> set[Hashable]:
+    """An ideal call also covers each of its kernels in its orientation and proportions.
+
+    Squares alone would hide a dispatcher that takes one dimension for another.
+    """
+    kernels = set(trace.kernels)
+    leading = orientation[:2]  # the layout and the first transpose
+    coverage = _coverage(trace) | {(kernel, leading) for kernel in kernels}
+    if _variants_taken(trace):
+        is_square = len(set(shape.values())) <= 1
+        longest = "" if is_square else max(shape, key=lambda name: shape[name])
+        coverage |= {(kernel, leading, longest) for kernel in kernels}
+    return coverage
 
 
 def _band_steps(
-    ideal: Case, levels: Factors, expected: Callable[[Case], Trace | None], seen: set[Hashable]
+    ideal: Case, levels: Factors, expected: _Model, covered: set[Hashable]
 ) -> Iterator[Case]:
     """Pairs of cases between which one more diagonal changes the kernels."""
-    bands = [name for name in ideal.routine.names if name in BANDS]
-    for width in sorted(set(levels[bands[-1]]) - {0, 1}) if bands else ():
+    bands = ideal.routine.named(Role.BAND)
+    if not bands:
+        return
+    band = bands[-1]
+    for width in sorted(set(levels[band]) - {0, 1}):
         sizes = dict.fromkeys(ideal.routine.dimensions, width + 2)
-        narrow = ideal.replace(**dict.fromkeys(bands, 0), **sizes)
-        cases = [narrow.replace(**{bands[-1]: width - less}) for less in (2, 1, 0)]
+        diagonal = ideal.replace(**dict.fromkeys(bands, 0), **sizes)
+        cases = [diagonal.replace(**{band: width - less}) for less in (2, 1, 0)]
         for pair in pairwise(cases):
-            step = tuple(_kernels(trace) for trace in map(expected, pair) if trace)
-            if len(set(step)) > 1 and step not in seen:
-                seen.add(step)
+            step = tuple(_distinct_kernels(trace) for trace in map(expected, pair) if trace)
+            if len(set(step)) > 1 and step not in covered:
+                covered.add(step)
                 yield from pair
+
+
+def _spoiled(
+    ideal: Case, ideal_trace: Trace, expected: _Model, covered: set[Hashable]
+) -> Iterator[Case]:
+    """The cases one change away from an ideal one that cover something new."""
+    ideal_kernels = set(ideal_trace.kernels)
+    for change in spoilers(ideal):
+        case = ideal.replace(**change)
+        trace = expected(case) or ideal_trace
+        # A condition that fails through another argument counts as new.
+        argument = next(iter(change))
+        lost = ideal_kernels.difference(trace.kernels)
+        coverage = _coverage(trace) | {(kernel, argument) for kernel in lost}
+        if not coverage <= covered:
+            covered |= coverage
+            yield case
 
 
 def boundary_cases(
@@ -76,35 +118,33 @@ def boundary_cases(
     expected: Callable[[Case], Trace | None],
     random: Random,
 ) -> Iterator[Case]:
-    routine, names = plain.routine, plain.routine.orientation
-    choices = list(product(shapes, product(*(routine.options[name] for name in names))))
-    squares = choices[: len(choices) // len(shapes)]
-    others = choices[len(squares) :]
-    plain = plain.replace(**general_scalars(routine, plain.precision))
-    free = [name for name in routine.names if name in levels and name not in routine.scalars]
-    seen: set[Hashable] = set()
+    """Ideal and spoiled calls, as far as `expected` tells them apart. `shapes` are whole tiles."""
+    routine = plain.routine
+    orientations = list(product(*(routine.options[name] for name in routine.orientation)))
+    # The first shape is a square, and gets every orientation. The others get a sample.
+    tries = list(product(shapes[:1], orientations))
+    others = list(product(shapes[1:], orientations))
+    tries += random.sample(others, min(_IDEALS - len(tries), len(others)))
+
+    scalars = general_scalars(routine, plain.precision)
+    free = [name for name in routine.names if name in levels and name not in scalars]
+    covered: set[Hashable] = set()
     ideals: dict[tuple[str, ...], tuple[Case, Trace]] = {}
-    for shape, values in squares + random.sample(others, min(_IDEALS - len(squares), len(others))):
+    for shape, orientation in tries:
         given = {name: random.choice(levels[name]) for name in free}
-        case = plain.replace(**given | dict(zip(names, values, strict=True)) | shape)
-        if (trace := expected(case)) is None:
+        given.update(zip(routine.orientation, orientation, strict=True))
+        case = plain.replace(**(scalars | given | shape))
+        trace = expected(case)
+        if trace is None:
             return
-        # Squares hide a dispatcher that takes one dimension for another.
-        longest = max(shape, key=shape.__getitem__) if len({*shape.values()}) > 1 else ""
-        lessons = _lessons(trace) | {(kernel, values[:2]) for kernel in trace.kernels}
-        lessons |= {(kernel, values[:2], longest) for kernel in trace.kernels if _taken(trace)}
-        if not lessons <= seen:
-            seen |= lessons
-            ideals.setdefault(_kernels(trace), (case, trace))
+        coverage = _ideal_coverage(trace, shape, orientation)
+        if not coverage <= covered:
+            covered |= coverage
+            ideals.setdefault(_distinct_kernels(trace), (case, trace))
             yield case
-    for ideal, original in sorted(ideals.values(), key=lambda pair: -_taken(pair[1]))[:_SPOILED]:
-        yield from _band_steps(ideal, levels, expected, seen)
-        for change in spoilers(ideal):
-            case = ideal.replace(**change)
-            trace = expected(case) or original
-            # The same condition, failing through another argument, is another lesson.
-            lost = set(original.kernels) - set(trace.kernels)
-            lessons = _lessons(trace) | {(kernel, next(iter(change))) for kernel in lost}
-            if not lessons <= seen:
-                seen |= lessons
-                yield case
+
+    # Calls that take the most special variants have the most to spoil.
+    ranked = sorted(ideals.values(), key=lambda ideal: -_variants_taken(ideal[1]))
+    for case, trace in ranked[:_SPOILED]:
+        yield from _band_steps(case, levels, expected, covered)
+        yield from _spoiled(case, trace, expected, covered)

@@ -10,10 +10,16 @@ _CANDIDATES = 48
 
 @cache
 def covering_array(levels: tuple[int, ...], strength: int = 2) -> list[list[int]]:
-    """Greedy: each row is the best of some random ones that all hold one missing combination."""
+    """Rows of level numbers that hold every combination of levels of any `strength` factors.
+
+    `levels` counts each factor's levels. The search is greedy: each row is the best of some random
+    ones that all hold a missing combination.
+    """
     if not levels:
         return [[]]
-    random, sizes = np.random.RandomState(len(levels)), np.array(levels)
+    random = np.random.RandomState(len(levels))
+    sizes = np.array(levels)
+    # A combination is numbered by its group's start, plus its levels read as mixed-radix digits.
     groups = np.array(list(combinations(range(len(levels)), min(strength, len(levels)))))
     shapes = sizes[groups]
     weights = np.cumprod(shapes, axis=1) // shapes

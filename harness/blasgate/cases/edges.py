@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from itertools import product
 
 from blasgate.cases.factors import general_scalars
 from blasgate_golden.case import Case
-from blasgate_golden.routine import WINDOW
+from blasgate_golden.routine import Role
 
 
 def _scales(case: Case) -> list[int]:
@@ -14,47 +13,66 @@ def _scales(case: Case) -> list[int]:
     limits, routine = case.precision.limits, case.routine
     growth = 4 + math.ceil(math.log2(routine.terms(case.args) + 1))
     spare = 6 if case.precision.letter == "h" else limits.nmant + 1
-    low, high = limits.minexp + spare, limits.maxexp - growth - spare * routine.solves
-    if routine.degree == 2 and not routine.solves:
+    low = limits.minexp + spare
+    high = limits.maxexp - growth
+    if routine.solves:
+        high -= spare
+    elif routine.degree == 2:
         return [low, high]
     return [low, high, limits.minexp // 2 + 1, (limits.maxexp - limits.nmant) // 2 - 1]
 
 
-def _invalid(ordinary: Iterator[Case]) -> Iterator[Case]:
+def _invalid_or_empty(ordinary: Iterator[Case]) -> Iterator[Case]:
+    """Cases with one argument at or beyond its limit. The contract says which must be refused."""
     routine = next(ordinary).routine
+    limits = {Role.INCREMENT: 0, Role.PADDING: -1, Role.SHARED: 1}
     for operand in routine.operands:
-        name, case = operand.name, next(ordinary)
-        yield case.replace(short=name, **{f"{name}_off": 2})
-        geometry = routine.geometry(operand)
-        for argument, value in ((f"{name}_inc", 0), (f"{name}_pad", -1), (f"{name}_shared", 1)):
-            if argument in geometry:
-                yield next(ordinary).replace(**{argument: value})
+        # The offset keeps the short buffer from being empty.
+        yield next(ordinary).replace(short=operand.name, **{f"{operand.name}_off": 2})
+        for name in routine.geometry(operand):
+            if (role := routine.roles[name]) in limits:
+                yield next(ordinary).replace(**{name: limits[role]})
     for name in routine.names:
-        if name in routine.dimensions or WINDOW.get(name):
+        if name in routine.dimensions or name in routine.window_factors:
             yield next(ordinary).replace(**{name: 0})
     if "k" in routine.dimensions:  # an empty sum still scales the output, unless beta is 1
-        yield from (next(ordinary).replace(k=0, beta=beta) for beta in (0.0, 1.0))
+        yield next(ordinary).replace(k=0, beta=0.0)
+        yield next(ordinary).replace(k=0, beta=1.0)
+
+
+def _zero_alpha(first: Case, ordinary: Iterator[Case]) -> Iterator[Case]:
+    general = general_scalars(first.routine, first.precision)
+    if "beta" in general:
+        for beta in (0.0, 1.0, general["beta"]):
+            for _ in range(2):
+                yield next(ordinary).replace(alpha=0.0, beta=beta)
+    else:
+        for _ in range(3):
+            yield next(ordinary).replace(alpha=0.0)
+
+
+def _scaled(first: Case, ordinary: Iterator[Case]) -> Iterator[Case]:
+    """Cases whose results are very large or very small."""
+    routine = first.routine
+    for _ in range(1 if routine.dimensions else 8):
+        for position in range(len(_scales(first))):
+            case = next(ordinary)
+            if routine.solves:
+                case = case.replace(diag="nonunit")  # so that it divides
+            yield case.replace(scale=_scales(case)[position])
 
 
 def edge_cases(ordinary: Iterator[Case]) -> Iterator[Case]:
-    """`ordinary` gives endless small valid cases with general scalars."""
+    """A routine's edge cases. `ordinary` gives endless small valid cases with general scalars."""
     first = next(ordinary)
     routine = first.routine
-    yield from _invalid(ordinary)
+    yield from _invalid_or_empty(ordinary)
     if "alpha" in routine.scalars:
-        general = general_scalars(routine, first.precision)
-        betas = (
-            [{"beta": beta} for beta in (0.0, 1.0, general["beta"])] if "beta" in general else [{}]
-        )
-        for beta, _ in product(betas, range(3 - len(betas) // 2)):
-            yield next(ordinary).replace(alpha=0.0, **beta)
+        yield from _zero_alpha(first, ordinary)
     if routine.degree:
-        for _ in range(1 if routine.dimensions else 8):
-            for position in range(len(_scales(first))):
-                case = next(ordinary)
-                divides = {"diag": "nonunit"} if routine.solves else {}
-                yield case.replace(scale=_scales(case)[position], **divides)
+        yield from _scaled(first, ordinary)
     if routine.dimensions and not routine.solves:
-        yield from (next(ordinary).replace(data="inf") for _ in range(2))
+        for _ in range(2):  # neighbouring seeds give the two signs
+            yield next(ordinary).replace(data="inf")
         if not routine.ranking:  # Netlib's answer depends on where the NaN is
             yield next(ordinary).replace(data="nan")

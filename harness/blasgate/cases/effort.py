@@ -13,11 +13,15 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "quick": Effort(40_000, 400_000, 2, 1, edge_cases=True),
-    "default": Effort(72_000, 2_400_000, 2, 1, edge_cases=True),
-    "full": Effort(1_200_000, 40_000_000, 3, 4, edge_cases=True),
+    "quick": Effort(elements=40_000, terms=400_000, strength=2, rounds=1, edge_cases=True),
+    "default": Effort(elements=72_000, terms=2_400_000, strength=2, rounds=1, edge_cases=True),
+    "full": Effort(elements=1_200_000, terms=40_000_000, strength=3, rounds=4, edge_cases=True),
     # With other parameters or a forced path, it is the kernels that change and not the arguments.
-    "variant": Effort(20_000, 1_200_000, 1, 1, edge_cases=False),
-    "full variant": Effort(160_000, 8_000_000, 2, 2, edge_cases=False),
-    "simulated": Effort(1_300, 8_000, 1, 1, edge_cases=False, each_path=3),
+    "variant": Effort(elements=20_000, terms=1_200_000, strength=1, rounds=1, edge_cases=False),
+    "full variant": Effort(
+        elements=160_000, terms=8_000_000, strength=2, rounds=2, edge_cases=False
+    ),
+    "simulated": Effort(
+        elements=1_300, terms=8_000, strength=1, rounds=1, edge_cases=False, each_path=3
+    ),
 }

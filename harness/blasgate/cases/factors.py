@@ -3,73 +3,92 @@
 from collections.abc import Sequence
 from typing import Any
 
+from blasgate_golden.case import MODES
+from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import Contract
 from blasgate_golden.precisions import Precision
-from blasgate_golden.routine import BANDS, WINDOW, Routine
+from blasgate_golden.routine import BANDS, OperandSpec, Role, Routine
 
 Factors = dict[str, Sequence[Any]]
 ALIGNED = 16  # elements: a multiple of every vector width
 _WIDEST_BAND = 70
 _GENERAL = {"alpha": 0.7 - 1.2j, "beta": -1.3 + 0.4j, "cos": 0.6, "sin": -1.1, "bias": 1.9}
-_WINDOW = {"kernel": (1, 2, 3), "pad": (0, 1, 2), "stride": (1, 2, 3), "dilation": (1, 2, 3)}
+# fmt: off
+_WINDOW = {
+    "kernel_h": (1, 2, 3),   "kernel_w": (1, 2, 3),
+    "pad_h": (0, 1, 2),      "pad_w": (0, 1, 2),
+    "stride_h": (1, 2, 3),   "stride_w": (1, 2, 3),
+    "dilation_h": (1, 2, 3), "dilation_w": (1, 2, 3),
+}
+# fmt: on
+# A name has the same role in every routine.
+_ROLES = {name: role for routine in ROUTINES.values() for name, role in routine.roles.items()}
 
 
 def general_scalars(routine: Routine, precision: Precision) -> dict[str, Any]:
-    return {
-        name: _GENERAL[name]
-        if precision.is_complex and name not in routine.real_scalars
-        else _GENERAL[name].real
-        for name in routine.scalars
-    }
+    """For each scalar, a value for which no library has a special path."""
+    scalars = {}
+    for name in routine.scalars:
+        is_complex = precision.is_complex and name not in routine.real_scalars
+        scalars[name] = _GENERAL[name] if is_complex else _GENERAL[name].real
+    return scalars
 
 
-def _scalars(routine: Routine, precision: Precision) -> Factors:
-    """alpha=0 would mask the rest of its row, so it is among the edge cases."""
-    levels: Factors = {}
-    for name, general in general_scalars(routine, precision).items():
-        special = [1.0, -1.0] if name == "alpha" else [0.0, 1.0, -1.0]
-        # Complex scalars with the real part of a special one.
-        levels[name] = [general, *special, *([1j, 1 + 1j] if general.imag else [])]
+def _scalar_levels(name: str, general: complex) -> list[complex]:
+    """A general value and the special ones. alpha=0 would mask its row, so it is an edge case."""
+    levels = [general, 1.0, -1.0] if name == "alpha" else [general, 0.0, 1.0, -1.0]
+    if general.imag:
+        levels += [1j, 1 + 1j]  # they have the real part of a special value
     return levels
+
+
+def _geometry_levels(routine: Routine, operand: OperandSpec, contract: Contract) -> Factors:
+    increments = [1, 2, 3]
+    if contract.negative_increments:
+        increments += [-1, -2]
+    if contract.zero_increments and routine.allows_zero_increment(operand):
+        increments.append(0)
+    by_role: dict[Role, Sequence[int]] = {
+        Role.OFFSET: (0, 3, ALIGNED),
+        Role.INCREMENT: increments,
+        Role.PADDING: (0, 1, ALIGNED),
+        Role.GAP: (0, 5, ALIGNED),
+        Role.SHARED: (0,) if operand.written else (0, 0, 1),
+    }
+    return {name: by_role[routine.roles[name]] for name in routine.geometry(operand)}
 
 
 def factors(routine: Routine, precision: Precision, contract: Contract) -> Factors:
-    levels: Factors = {**routine.options, **_scalars(routine, precision)}
-    for name in routine.names:
-        if name in BANDS:
-            levels[name] = (0, 1, 5, _WIDEST_BAND)
-        elif name in WINDOW:
-            levels[name] = _WINDOW[name[:-2]]
+    """The levels of each argument, all of them valid under the contract."""
+    levels: Factors = dict(routine.options)
+    for name, general in general_scalars(routine, precision).items():
+        levels[name] = _scalar_levels(name, general)
+    for name in routine.named(Role.BAND):
+        levels[name] = (0, 1, 5, _WIDEST_BAND)
+    for name in routine.named(Role.WINDOW):
+        levels[name] = _WINDOW[name]
     for operand in routine.operands:
-        increments = [1, 2, 3, *[-1, -2] * contract.negative_increments]
-        if contract.zero_increments and routine.level == 1 and not operand.written:
-            increments.append(0)
-        choices = {
-            "off": (0, 3, ALIGNED),
-            "inc": increments,
-            "pad": (0, 1, ALIGNED),
-            "gap": (0, 5, ALIGNED),
-            "shared": (0,) if operand.written else (0, 0, 1),
-        }
-        levels |= {name: choices[name.rpartition("_")[2]] for name in routine.geometry(operand)}
-    levels["buffers"] = ("guarded", "exact", "end", "start")
+        levels |= _geometry_levels(routine, operand, contract)
+    levels["buffers"] = MODES["buffers"]
     return levels
 
 
+def _with_levels(levels: Factors, roles: Sequence[Role], values: Sequence[int]) -> Factors:
+    return levels | {name: values for name in levels if _ROLES.get(name) in roles}
+
+
 def with_bands(levels: Factors, edges: Sequence[int]) -> Factors:
-    """Bands as wide as an edge, which a routine meets in place of a size."""
+    """Adds bands as wide as an edge, since a banded routine meets its band in place of a size."""
     widths = [edge for edge in edges if 8 < edge <= _WIDEST_BAND][-2:]
-    return {name: (*each, *widths) if name in BANDS else each for name, each in levels.items()}
+    return levels | {name: (*levels[name], *widths) for name in BANDS if name in levels}
 
 
 def contiguous(levels: Factors) -> Factors:
-    """Vector kernels need every increment to be 1, which random rows seldom have."""
-    return {name: (1,) if name.endswith("_inc") else each for name, each in levels.items()}
+    """Sets every increment to 1, which vector kernels need and random rows seldom have."""
+    return _with_levels(levels, roles=[Role.INCREMENT], values=(1,))
 
 
 def aligned(levels: Factors) -> Factors:
-    placing = ("_off", "_pad", "_gap")
-    return {
-        name: (0, ALIGNED) if name.endswith(placing) else each
-        for name, each in contiguous(levels).items()
-    }
+    """Contiguous vectors, and only distances that keep every vector width aligned."""
+    distances = [Role.OFFSET, Role.PADDING, Role.GAP]
+    return _with_levels(contiguous(levels), roles=distances, values=(0, ALIGNED))

@@ -1,15 +1,16 @@
 """A covering set of valid parameters for a kernel family."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import islice
 from random import Random
 
-from blasgate.libraries.interface import Tunable
 from blasgate_params.elements import ELEMENTS
-from blasgate_params.family import Family
+from blasgate_params.family import Family, Space
 from blasgate_params.identity import Limits
 from blasgate_params.values import ParameterSet, Values
 
-_POOL, _REPAIRS = 40, 60
+_POOL = 40  # samples to choose a covering set from, at least
+_REPAIRS_PER_PARAMETER = 15
 WIDENING = 3  # how many times more sets the full tier has
 
 
@@ -22,67 +23,88 @@ def valid_samples(
 ) -> Iterator[Values | None]:
     """Random values, repaired one at a time, since few are valid as drawn. None is a failed try."""
 
-    def faults(values: Values) -> int:
-        return sum(len(family.violations(values, ELEMENTS[each], limits)) for each in precisions)
+    elements = [ELEMENTS[letter] for letter in precisions]
+
+    def violations(values: Values) -> int:
+        return sum(len(family.violations(values, element, limits)) for element in elements)
 
     names = list(space)
     while True:
         values = {name: random.choice(space[name]) for name in names}
-        count = faults(values)
-        for _ in range(_REPAIRS * len(names) // 4):
+        count = violations(values)
+        for _ in range(_REPAIRS_PER_PARAMETER * len(names)):
             if count == 0:
                 break
             name = random.choice(names)
             changed = values | {name: random.choice(space[name])}
-            if (now := faults(changed)) <= count:
-                values, count = changed, now
+            changed_count = violations(changed)
+            if changed_count <= count:
+                values, count = changed, changed_count
         yield None if count else values
 
 
-def traits(tunable: Tunable, values: Values) -> set[Hashable]:
-    """What the set is to cover, for each implementation: all values."""
+def traits(family: Family, values: Values) -> set[Hashable]:
+    """The single values that a set covers, for its implementation."""
     found: set[Hashable] = set(values.items())
-    found |= {("VW", min(values["VW"], 2), values["ALIGN"])} if "ALIGN" in values else set()
-    return {(values.get(tunable.family.implementation), trait) for trait in found}
+    if "ALIGN" in values:  # it acts differently on scalars and on vectors
+        found.add(("VW", min(values["VW"], 2), values["ALIGN"]))
+    implementation = values.get(family.implementation)
+    return {(implementation, trait) for trait in found}
 
 
-def relations(tunable: Tunable, values: Values) -> set[Hashable]:
-    held = enumerate(
-        tunable.family.relations(ParameterSet(values)) if tunable.family.relations else ()
-    )
-    return {(values.get(tunable.family.implementation), each) for each in held}
+def relations(family: Family, values: Values) -> set[Hashable]:
+    """Which of the family's relations hold and which fail, for the set's implementation."""
+    if family.relations is None:
+        return set()
+    implementation = values.get(family.implementation)
+    outcomes = enumerate(family.relations(ParameterSet(values)))
+    return {(implementation, outcome) for outcome in outcomes}
 
 
-def tile_shape(tunable: Tunable, values: Values) -> tuple[int | None, int]:
-    first, second = tunable.family.tiles(ParameterSet(values)) if tunable.family.tiles else (0, 0)
-    return values.get(tunable.family.implementation), (first > second) - (first < second)
+def tile_shape(family: Family, values: Values) -> tuple[int | None, int]:
+    """The implementation, and 1, 0 or -1 as the tile's first side is longer, equal or shorter."""
+    implementation = values.get(family.implementation)
+    first, second = family.tiles(ParameterSet(values)) if family.tiles else (0, 0)
+    if first == second:
+        return implementation, 0
+    return implementation, 1 if first > second else -1
 
 
-def covering_set(tunable: Tunable, limits: Limits, *, wide: bool = False) -> list[Values]:
-    """The sets suit every precision. `wide` adds more, from the tuner's whole space."""
-    family, random = tunable.family, Random(tunable.family.name)
+def _most_novel(family: Family, pool: Sequence[Values], chosen: Sequence[Values]) -> Values:
+    """The set that adds the most to those chosen: a tile shape, then relations, then values."""
+    tile_shapes = {tile_shape(family, values) for values in chosen}
+    covered: set[Hashable] = set()
+    for values in chosen:
+        covered |= traits(family, values) | relations(family, values)
+
+    def novelty(values: Values) -> tuple[int, ...]:
+        shape = tile_shape(family, values)
+        is_oblong = shape[1] != 0
+        return (
+            shape not in tile_shapes,
+            is_oblong,
+            len(relations(family, values) - covered),
+            len(traits(family, values) - covered),
+            len([value for value in values.values() if value > 1]),
+        )
+
+    return max(pool, key=novelty)
+
+
+def covering_set(family: Family, limits: Limits, *, wide: bool = False) -> list[Values]:
+    """Varied sets that suit every precision. `wide` adds more, from the tuner's whole space."""
+    random = Random(family.name)
     # The widest element is the hardest to fit, unless a family has rules for particular ones.
     precisions = "z" if "z" in family.precisions else family.precisions
+    stages: list[tuple[Space, int]] = [({**family.space, **family.quick_space}, family.set_count)]
+    if wide:
+        stages.append((family.space, family.set_count * (WIDENING - 1)))
     chosen: list[Values] = []
-    covered: set[Hashable] = set()
-    stages = [({**family.space, **tunable.family.quick_space}, tunable.family.set_count)]
-    stages += [(dict(family.space), tunable.family.set_count * (WIDENING - 1))] * wide
     for space, count in stages:
-        samples = valid_samples(family, space, precisions, limits, random)
-        tries = _POOL * (2 if tunable.family.relations else 1) + 4 * count
-        pool = list(filter(None, (next(samples) for _ in range(tries))))
-        for _ in range(count if pool else 0):
-            shapes = {tile_shape(tunable, values) for values in chosen}
-            best = max(
-                pool,
-                key=lambda values: (
-                    tile_shape(tunable, values) not in shapes,
-                    abs(tile_shape(tunable, values)[1]),
-                    len(relations(tunable, values) - covered),
-                    len(traits(tunable, values) - covered),
-                    sum(value > 1 for value in values.values()),
-                ),
-            )
-            chosen.append(best)
-            covered |= traits(tunable, best) | relations(tunable, best)
+        tries = (2 * _POOL if family.relations else _POOL) + 4 * count
+        samples = islice(valid_samples(family, space, precisions, limits, random), tries)
+        pool = [values for values in samples if values]
+        if pool:
+            for _ in range(count):
+                chosen.append(_most_novel(family, pool, chosen))
     return chosen
