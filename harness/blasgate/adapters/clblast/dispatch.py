@@ -18,6 +18,16 @@ _UPDATES = {
     **dict.fromkeys(("syr", "spr", "her", "hpr"), "Xher"),
     **dict.fromkeys(("syr2", "spr2", "her2", "hpr2"), "Xher2"),
 }
+# The level 2 products that have only the general kernel.
+# fmt: off
+_STRUCTURED_PRODUCTS = (
+    "gbmv",
+    "symv", "sbmv", "spmv",
+    "hemv", "hbmv", "hpmv",
+    "trmv", "tbmv", "tpmv",
+)
+# fmt: on
+# Each routine's kernel, and the family that it is built with.
 _WINDOWS = {
     "im2col": ("Xim2colKernel", "Copy"),
     "col2im": ("Xcol2imKernel", "Copy"),
@@ -25,25 +35,32 @@ _WINDOWS = {
 }
 
 
-def _elementwise(t: Trace, case: Case) -> None:
-    p, name, n = t["Xaxpy"], f"X{case.routine.name}", case.args.n
+def _elementwise(trace: Trace, case: Case) -> None:
+    p = trace["Xaxpy"]
+    kernel = f"X{case.routine.name}"
+    n = case.args.n
     placed = placements(case).values()
     plain = {
-        "all offsets are 0": all(each.offset == 0 for each in placed),
-        "all increments are 1": all(each.step == 1 for each in placed),
+        "all offsets are 0": all(placement.offset == 0 for placement in placed),
+        "all increments are 1": all(placement.step == 1 for placement in placed),
     }
     whole_groups = {"WGS*WPT*VW divides n": n % (p.WGS * p.WPT * p.VW) == 0}
-    forms = {"Fast": whole_groups}
-    if name in ("Xaxpy", "Xhad"):
-        forms = {"Fastest": whole_groups, "Faster": {"WPT*VW divides n": n % (p.WPT * p.VW) == 0}}
-    taken = next((form for form, rule in forms.items() if t.takes(name + form, plain | rule)), "")
-    t.launch(name + taken, "Xaxpy")
+    whole_threads = {"WPT*VW divides n": n % (p.WPT * p.VW) == 0}
+    if case.routine.name in ("axpy", "had"):
+        variants = {f"{kernel}Fastest": whole_groups, f"{kernel}Faster": whole_threads}
+    else:
+        variants = {f"{kernel}Fast": whole_groups}
+    for variant, conditions in variants.items():
+        if trace.takes(variant, plain | conditions):
+            trace.launch(variant, "Xaxpy")
+            return
+    trace.launch(kernel, "Xaxpy")
 
 
-def _gemv(t: Trace, v: Args, m: int, n: int, offset: int, ld: int) -> None:
-    fast, rot = t["XgemvFast"], t["XgemvFastRot"]
-    rotated = (v.trans != "n") != (v.layout == "row")
-    plain = {"A's offset is 0": offset == 0, "there is no conjugation": v.trans != "c"}
+def _gemv(trace: Trace, args: Args, *, m: int, n: int, offset: int, ld: int) -> None:
+    fast, rot = trace["XgemvFast"], trace["XgemvFastRot"]
+    rotated = (args.trans != "n") != (args.layout == "row")
+    plain = {"A's offset is 0": offset == 0, "there is no conjugation": args.trans != "c"}
     variants = {
         "XgemvFast": {
             "op(A)'s columns are contiguous": not rotated,
@@ -58,60 +75,67 @@ def _gemv(t: Trace, v: Args, m: int, n: int, offset: int, ld: int) -> None:
             "VW3 divides ld": ld % rot.VW3 == 0,
         },
     }
-    taken = [name for name, conditions in variants.items() if t.takes(name, conditions | plain)]
-    t.launch(*(taken or ["Xgemv"]) * 2)
+    taken = [name for name, conditions in variants.items() if trace.takes(name, conditions | plain)]
+    kernel = taken[0] if taken else "Xgemv"
+    trace.launch(kernel, family=kernel)
 
 
-def _trsv(t: Trace, v: Args, ld: int) -> None:
-    block = t["TrsvRoutine"].TRSV_BLOCK_SIZE
-    backward = (v.uplo == "upper") == (v.trans == "n")
-    by_rows = (v.layout == "row") == (v.trans == "n")
-    t.launch("FillVector")
-    for done in range(0, v.n, block):
-        size = min(block, v.n - done)
-        row, column = (v.n - done - size, v.n - done) if backward else (done, 0)
+def _trsv(trace: Trace, args: Args, ld: int) -> None:
+    block = trace["TrsvRoutine"].TRSV_BLOCK_SIZE
+    backward = (args.uplo == "upper") == (args.trans == "n")
+    by_rows = (args.layout == "row") == (args.trans == "n")
+    trace.launch("FillVector")
+    for done in range(0, args.n, block):
+        size = min(block, args.n - done)
+        row, column = (args.n - done - size, args.n - done) if backward else (done, 0)
         if done:
-            m, n = (size, done) if v.trans == "n" else (done, size)
-            _gemv(t, v, m, n, v.a_off + (row * ld + column if by_rows else row + column * ld), ld)
-        t.launch("trsv_backward" if backward else "trsv_forward", "TrsvRoutine")
+            m, n = (size, done) if args.trans == "n" else (done, size)
+            start = row * ld + column if by_rows else row + column * ld
+            _gemv(trace, args, m=m, n=n, offset=args.a_off + start, ld=ld)
+        trace.launch("trsv_backward" if backward else "trsv_forward", "TrsvRoutine")
 
 
 def expected(case: Case, parameters: Parameters) -> Trace:
-    t, name, v = Trace(parameters), case.routine.name, case.args
+    """The launches that CLBlast makes for a valid call."""
+    trace = Trace(parameters)
+    name, args = case.routine.name, case.args
     if name in _REDUCTIONS:
-        t.launch(_REDUCTIONS[name], "Xdot")
-        t.launch(f"{_REDUCTIONS[name]}Epilogue", "Xdot")
+        trace.launch(_REDUCTIONS[name], "Xdot")
+        trace.launch(f"{_REDUCTIONS[name]}Epilogue", "Xdot")
     elif name == "axpybatched":
-        t.launch("XaxpyBatched", "Xaxpy")
+        trace.launch("XaxpyBatched", "Xaxpy")
     elif case.routine.level == 1:
-        _elementwise(t, case)
+        _elementwise(trace, case)
     elif name in _UPDATES:
-        if _UPDATES[name] != "Xher" or t.takes("Xher", {"alpha is not 0": v.alpha != 0}):
-            t.launch(_UPDATES[name], "Xger")
+        if _UPDATES[name] != "Xher" or trace.takes("Xher", {"alpha is not 0": args.alpha != 0}):
+            trace.launch(_UPDATES[name], "Xger")
     elif name in _WINDOWS:
         kernel, family = _WINDOWS[name]
-        t.launch(kernel + ("Flip" if v.mode == "convolution" else "Normal"), family)
+        trace.launch(kernel + ("Flip" if args.mode == "convolution" else "Normal"), family)
     elif name == "gemv":
-        _gemv(t, v, v.m, v.n, v.a_off, placements(case)["a"].step)
+        _gemv(trace, args, m=args.m, n=args.n, offset=args.a_off, ld=placements(case)["a"].step)
     elif name == "trsv":
-        _trsv(t, v, placements(case)["a"].step)
-    elif name.endswith("mv"):
-        t.launch("Xgemv", "Xgemv")
+        _trsv(trace, args, ld=placements(case)["a"].step)
+    elif name in _STRUCTURED_PRODUCTS:
+        trace.launch("Xgemv", "Xgemv")
     else:
         return dispatch_level3.expected(case, parameters)
-    return t
+    return trace
 
 
+# fmt: off
 KERNELS = (
-    *(f"X{name}{form}" for name in ("swap", "scal", "copy") for form in ("", "Fast")),
-    *(f"X{name}{form}" for name in ("axpy", "had") for form in ("", "Faster", "Fastest")),
-    "XaxpyBatched",
-    *(name + end for name in dict.fromkeys(_REDUCTIONS.values()) for end in ("", "Epilogue")),
-    *("Xgemv", "XgemvFast", "XgemvFastRot", "FillVector", "trsv_forward", "trsv_backward"),
-    *dict.fromkeys(_UPDATES.values()),
-    *(kernel + mode for kernel, _ in _WINDOWS.values() for mode in ("Normal", "Flip")),
+    "Xswap", "XswapFast", "Xscal", "XscalFast", "Xcopy", "XcopyFast",
+    "Xaxpy", "XaxpyFaster", "XaxpyFastest", "Xhad", "XhadFaster", "XhadFastest", "XaxpyBatched",
+    "Xdot", "XdotEpilogue", "Xamax", "XamaxEpilogue",
+    "Xnrm2", "Xnrm2Epilogue", "Xasum", "XasumEpilogue",
+    "Xgemv", "XgemvFast", "XgemvFastRot", "FillVector", "trsv_forward", "trsv_backward",
+    "Xger", "Xher", "Xher2",
+    "Xim2colKernelNormal", "Xim2colKernelFlip", "Xcol2imKernelNormal", "Xcol2imKernelFlip",
+    "XconvgemmNormal", "XconvgemmFlip",
     *dispatch_level3.KERNELS,
 )
+# fmt: on
 UNREACHABLE = {
     "Xconvgemm": "the C API never chooses the im2col method",
     **{

@@ -6,12 +6,15 @@ from blasgate_golden.case import Case
 from blasgate_golden.dispatch.trace import Parameters, Trace, ceil_to
 from blasgate_golden.storage import Placement, placements
 
-_BATCHES = {"": "", "listed": "Batched", "strided": "StridedBatched"}
+# What each form of batching adds to a kernel's name.
+_BATCH_SUFFIXES = {"": "", "listed": "Batched", "strided": "StridedBatched"}
+# How the kernels that write a square matrix out in full begin, by its structure.
+_SQUARING_PREFIXES = {"symmetric": "Symm", "hermitian": "Herm", "triangular": "Tria"}
 _TRSM_BLOCK = 16
 
 
 class Stored(NamedTuple):
-    """A matrix in memory: `one` is its contiguous dimension."""
+    """A matrix in memory. As in CLBlast, `one` is its contiguous dimension and `two` the other."""
 
     one: int
     two: int
@@ -20,194 +23,242 @@ class Stored(NamedTuple):
     rotated: bool = False  # the rows of op(it) are contiguous
     conjugate: bool = False
 
-
-def _stored(each: Placement, trans: str = "n") -> Stored:
-    one, two = each.member_shape[::-1] if each.by_rows else each.member_shape
-    rotated = each.by_rows != (trans != "n")
-    return Stored(one, two, each.step, each.offset == 0, rotated, trans == "c")
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return self.one, self.two
 
 
-class _Rules:
-    def __init__(self, case: Case, parameters: Parameters, swapped_padding: bool) -> None:
-        self.t, self.v, self.placed = Trace(parameters), case.args, placements(case)
-        self.batch, self.swapped_padding = _BATCHES[case.routine.batching], swapped_padding
+def _stored(placement: Placement, trans: str = "n") -> Stored:
+    rows, columns = placement.member_shape
+    one, two = (columns, rows) if placement.by_rows else (rows, columns)
+    rotated = placement.by_rows != (trans != "n")
+    return Stored(
+        one,
+        two,
+        ld=placement.step,
+        at_start=placement.offset == 0,
+        rotated=rotated,
+        conjugate=trans == "c",
+    )
 
-    def move(
-        self, source: Stored, target: Stored, flip: bool, *, inward: bool, masked: bool = False
-    ) -> None:
-        t, verb = self.t, "Transpose" if flip else "Copy"
-        if not self.batch:
-            if flip:
-                p = t["Transpose"]
-                vector, tile = p.TRA_WPT, (p.TRA_WPT * p.TRA_DIM,) * 2
+
+class _Model:
+    """Follows one call through CLBlast's routines, and records it in `trace`."""
+
+    def __init__(self, case: Case, parameters: Parameters, *, swapped_padding: bool) -> None:
+        self.trace = Trace(parameters)
+        self.args = case.args
+        self.placed = placements(case)
+        self.batching = case.routine.batching
+        self.suffix = _BATCH_SUFFIXES[self.batching]
+        self.swapped_padding = swapped_padding
+
+    def move(self, source: Stored, target: Stored, *, inward: bool, masked: bool = False) -> None:
+        """A copy or transposition: into a padded matrix if `inward`, of a triangle if `masked`."""
+        transposes = source.rotated != target.rotated
+        verb = "Transpose" if transposes else "Copy"
+        if not self.batching:
+            p = self.trace[verb]
+            if transposes:
+                vector = p.TRA_WPT
+                tile_one = tile_two = p.TRA_WPT * p.TRA_DIM
             else:
-                p = t["Copy"]
-                vector, tile = p.COPY_VW, (p.COPY_VW * p.COPY_DIMX, p.COPY_WPT * p.COPY_DIMY)
+                vector = p.COPY_VW
+                tile_one, tile_two = p.COPY_VW * p.COPY_DIMX, p.COPY_WPT * p.COPY_DIMY
+            alike = source.sizes == target.sizes and source.ld == target.ld
             conditions = {
                 "both offsets are 0": source.at_start and target.at_start,
-                "both sides have the same sizes and ld": source[:3] == target[:3],
+                "both sides have the same sizes and ld": alike,
                 "there is no conjugation or triangle": not (source.conjugate or masked),
                 "the vector width divides ld": source.ld % vector == 0,
-                "the tile divides both sizes": source.one % tile[0] == source.two % tile[1] == 0,
+                "the tile divides both sizes": source.one % tile_one == source.two % tile_two == 0,
             }
-            if t.takes(f"{verb}MatrixFast", conditions):
-                t.launch(f"{verb}MatrixFast", verb)
+            if self.trace.takes(f"{verb}MatrixFast", conditions):
+                self.trace.launch(f"{verb}MatrixFast", verb)
                 return
-        pads = inward or (flip and source.conjugate)
-        t.launch(f"{verb}{'Pad' * pads}Matrix{self.batch}", "Padtranspose" if flip else "Pad")
+        pad = "Pad" if inward or (transposes and source.conjugate) else ""
+        family = "Padtranspose" if transposes else "Pad"
+        self.trace.launch(f"{verb}{pad}Matrix{self.suffix}", family)
 
-    def in_place(self, name: str, given: Stored, wanted: Stored) -> bool:
+    def is_used_in_place(self, name: str, given: Stored, wanted: Stored) -> bool:
         conditions = {
-            "it has the padded sizes": given[:2] == wanted[:2],
+            "it has the padded sizes": given.sizes == wanted.sizes,
             "it has no gaps": given.ld == given.one,
             "it has the wanted order": given.rotated == wanted.rotated,
             "it is not conjugated": not given.conjugate,
         }
-        if self.batch != "StridedBatched":
+        if self.batching != "strided":
             conditions["it starts its buffer"] = given.at_start
-        return self.t.takes(f"{name} used in place", conditions)
+        return self.trace.takes(f"{name} used in place", conditions)
 
-    def wanted(self, m: int, n: int, k: int) -> list[Stored]:
+    def wanted(self, *, m: int, n: int, k: int) -> tuple[Stored, Stored, Stored]:
         """A, B and C as the main kernel takes them."""
-        rotated = self.t["Xgemm"].GEMMK == 1
-        a, c = ((k, m), (n, m)) if rotated else ((m, k), (m, n))
-        shapes = ((a, rotated), ((n, k), True), (c, rotated))
-        return [Stored(one, two, one, rotated=flag) for (one, two), flag in shapes]
+        b = Stored(n, k, ld=n, rotated=True)
+        if self.trace["Xgemm"].GEMMK == 1:
+            return Stored(k, m, ld=k, rotated=True), b, Stored(n, m, ld=n, rotated=True)
+        return Stored(m, k, ld=m), b, Stored(m, n, ld=m)
 
-    def move_in(self, source: Stored, target: Stored) -> None:
-        self.move(source, target, source.rotated != target.rotated, inward=True)
-
-    def gemm(self, m: int, n: int, k: int, given: list[Stored], beta: complex) -> None:
-        t, (a, b, c) = self.t, given
-        threshold = t["GemmRoutine"].XGEMM_MIN_INDIRECT_SIZE
+    def multiply(
+        self, a: Stored, b: Stored, c: Stored, *, m: int, n: int, k: int, beta: complex
+    ) -> None:
+        """One general product, by the direct kernel or by the main one between copies."""
+        trace = self.trace
+        threshold = trace["GemmRoutine"].XGEMM_MIN_INDIRECT_SIZE
         large = {"m*n*k reaches XGEMM_MIN_INDIRECT_SIZE cubed": m * n * k >= threshold**3}
-        if not t.takes(f"Xgemm{self.batch}", large):
-            t.launch(f"XgemmDirect{self.batch}{'NT'[a.rotated]}{'TN'[b.rotated]}", "XgemmDirect")
+        if not trace.takes(f"Xgemm{self.suffix}", large):
+            form = ("T" if a.rotated else "N") + ("N" if b.rotated else "T")
+            trace.launch(f"XgemmDirect{self.suffix}{form}", "XgemmDirect")
             return
-        p = t["Xgemm"]
+        p = trace["Xgemm"]
         m_tile, n_tile = (p.NWG, p.MWG) if self.swapped_padding else (p.MWG, p.NWG)
-        k_tile = p.KWG if self.batch else p.KWG * p.KREG
-        wanted = self.wanted(ceil_to(m, m_tile), ceil_to(n, n_tile), ceil_to(k, k_tile))
+        k_tile = p.KWG if self.batching else p.KWG * p.KREG
+        wanted = self.wanted(m=ceil_to(m, m_tile), n=ceil_to(n, n_tile), k=ceil_to(k, k_tile))
         copies: dict[str, Stored] = {}  # they share one buffer, in this order
-        for name, source, target in zip("ABC", given, wanted, strict=True):
-            if not self.in_place(name, source, target):
+        for name, source, target in zip("ABC", (a, b, c), wanted, strict=True):
+            if not self.is_used_in_place(name, source, target):
                 copies[name] = target._replace(at_start=not copies)
-                if name != "C" or beta != 0 or self.batch:
-                    self.move_in(source, copies[name])
-        t.launch(f"Xgemm{self.batch}", "Xgemm")
+                if name != "C" or beta != 0 or self.batching:
+                    self.move(source, copies[name], inward=True)
+        trace.launch(f"Xgemm{self.suffix}", "Xgemm")
         if "C" in copies:
-            self.move(copies["C"], c, c.rotated != copies["C"].rotated, inward=False)
+            self.move(copies["C"], c, inward=False)
 
-    def general(self) -> None:
-        v, given = self.v, []
-        for name, trans in zip("abc", (v.trans_a, v.trans_b, "n"), strict=True):
-            each = self.placed[name]
-            matrix = _stored(each, trans)
-            if self.batch == "Batched":
-                end_to_end = [i * matrix.one * matrix.two for i in range(v.batch)]
-                matrix = matrix._replace(at_start=each.starts == end_to_end)
-            given.append(matrix)
-        self.gemm(v.m, v.n, v.k, given, v.beta)
+    def gemm_operand(self, name: str, trans: str = "n") -> Stored:
+        """In a listed batch, a matrix starts its buffer only if the members lie end to end."""
+        placement = self.placed[name]
+        matrix = _stored(placement, trans)
+        if self.batching != "listed":
+            return matrix
+        end_to_end = [member * matrix.one * matrix.two for member in range(self.args.batch)]
+        return matrix._replace(at_start=placement.starts == end_to_end)
 
-    def squared(self, prefix: str) -> None:
+    def gemm(self) -> None:
+        args = self.args
+        a = self.gemm_operand("a", args.trans_a)
+        b = self.gemm_operand("b", args.trans_b)
+        self.multiply(a, b, self.gemm_operand("c"), m=args.m, n=args.n, k=args.k, beta=args.beta)
+
+    def squared(self) -> None:
         """symm, hemm and trmm write A out in full, and then multiply."""
-        v, trans = self.v, vars(self.v).get("trans", "n")
-        upper = (v.uplo == "upper") == (v.layout == "col")
-        self.t.launch(f"{prefix}{'Upper' if upper else 'Lower'}ToSquared", "Pad")
-        k, b = v.m if v.side == "left" else v.n, _stored(self.placed["b"])
+        args = self.args
+        structure = self.placed["a"].operand.structure
+        triangle = "Upper" if (args.uplo == "upper") == (args.layout == "col") else "Lower"
+        self.trace.launch(f"{_SQUARING_PREFIXES[structure]}{triangle}ToSquared", "Pad")
+        k = args.m if args.side == "left" else args.n
+        b = _stored(self.placed["b"])
+        beta: complex
+        if structure == "triangular":
+            trans, c, beta = args.trans, b, 0
+        else:
+            trans, c, beta = "n", _stored(self.placed["c"]), args.beta
         a = _stored(self.placed["a"], trans)._replace(ld=k, at_start=True)
-        c = _stored(self.placed["c"]) if "c" in self.placed else b
-        self.gemm(v.m, v.n, k, [a, b, c] if v.side == "left" else [b, a, c], vars(v).get("beta", 0))
+        first, second = (a, b) if args.side == "left" else (b, a)
+        self.multiply(first, second, c, m=args.m, n=args.n, k=k, beta=beta)
 
-    def rank(self, hermitian: bool) -> None:
-        v, p = self.v, self.t["Xgemm"]
-        n = ceil_to(ceil_to(v.n, p.MWG), p.NWG)
-        a, b, c = self.wanted(n, n, ceil_to(v.k, p.KWG * p.KREG))
-        flipped = "c" if hermitian else "t"
-        transposes = ("n", flipped) if v.trans == "n" else (flipped, "n")
-        for names in ("ab", "ba") if "b" in self.placed else ("aa",):
-            for label, name, trans, target in zip("AB", names, transposes, (a, b), strict=True):
-                if not self.in_place(label, source := _stored(self.placed[name], trans), target):
-                    self.move_in(source, target)
-            given = _stored(self.placed["c"])
-            self.move_in(given, c)
-            self.t.launch("XgemmUpper" if v.uplo == "upper" else "XgemmLower", "Xgemm")
-            self.move(c, given, given.rotated != c.rotated, inward=False, masked=True)
+    def rank_k(self) -> None:
+        """One product on a triangle for syrk and herk, and two for syr2k and her2k."""
+        args, p = self.args, self.trace["Xgemm"]
+        n = ceil_to(ceil_to(args.n, p.MWG), p.NWG)
+        wanted_a, wanted_b, wanted_c = self.wanted(m=n, n=n, k=ceil_to(args.k, p.KWG * p.KREG))
+        transpose = "c" if self.placed["c"].operand.structure == "hermitian" else "t"
+        trans_a, trans_b = ("n", transpose) if args.trans == "n" else (transpose, "n")
+        c = _stored(self.placed["c"])
+        products = [("a", "b"), ("b", "a")] if "b" in self.placed else [("a", "a")]
+        for first, second in products:
+            a = _stored(self.placed[first], trans_a)
+            if not self.is_used_in_place("A", a, wanted_a):
+                self.move(a, wanted_a, inward=True)
+            b = _stored(self.placed[second], trans_b)
+            if not self.is_used_in_place("B", b, wanted_b):
+                self.move(b, wanted_b, inward=True)
+            self.move(c, wanted_c, inward=True)
+            self.trace.launch("XgemmUpper" if args.uplo == "upper" else "XgemmLower", "Xgemm")
+            self.move(wanted_c, c, inward=False, masked=True)
+
+    def omatcopy(self) -> None:
+        source = _stored(self.placed["a"], self.args.trans)
+        self.move(source, _stored(self.placed["b"]), inward=False)
 
     def trsm(self) -> None:
-        v, (a, b) = self.v, self.placed.values()
-        m, n, left, upper = v.m, v.n, v.side == "left", v.uplo == "upper"
-        if v.layout == "row":
-            m, n, left, upper = n, m, not left, not upper
-        for kernel, family in (
-            ("FillMatrix", ""),
-            ("FillMatrix", ""),
-            ("InvertDiagonalBlock", "Invert"),
-        ):
-            self.t.launch(kernel, family)
-        order, transposed = m if left else n, v.trans != "n"
+        """Inverts the diagonal blocks. Then solves for each block, and updates the rest."""
+        args, a, b = self.args, self.placed["a"], self.placed["b"]
+        m, n = args.m, args.n
+        left, upper, transposed = args.side == "left", args.uplo == "upper", args.trans != "n"
+        if args.layout == "row":  # it solves the transposed problem by columns
+            m, n = n, m
+            left, upper = not left, not upper
+        self.trace.launch("FillMatrix")
+        self.trace.launch("FillMatrix")
+        self.trace.launch("InvertDiagonalBlock", "Invert")
+        order = m if left else n
         forward = (upper == transposed) == left
 
-        def of_a(rows: int, columns: int, ld: int, at_start: bool) -> Stored:
+        def part_of_a(rows: int, columns: int, *, ld: int, at_start: bool) -> Stored:
             one, two = (columns, rows) if transposed else (rows, columns)
-            return Stored(one, two, ld, at_start, transposed, v.trans == "c")
+            return Stored(one, two, ld, at_start, rotated=transposed, conjugate=args.trans == "c")
 
-        def of_b(start: int, size: int) -> Stored:
+        def part_of_b(start: int, size: int) -> Stored:
             one, two = (size, n) if left else (m, size)
-            return Stored(one, two, b.step, b.offset + start == 0)
+            return Stored(one, two, ld=b.step, at_start=b.offset + start == 0)
 
-        def multiply(factor: Stored, known: Stored, target: Stored, beta: complex) -> None:
-            given = [factor, known, target] if left else [known, factor, target]
-            self.gemm(target.one, target.two, known.one if left else known.two, given, beta)
+        def apply(factor: Stored, known: Stored, target: Stored, *, beta: complex) -> None:
+            first, second = (factor, known) if left else (known, factor)
+            k = known.one if left else known.two
+            self.multiply(first, second, target, m=target.one, n=target.two, k=k, beta=beta)
 
         starts = range(0, order, _TRSM_BLOCK)
         for step, start in enumerate(starts if forward else reversed(starts)):
             size = min(_TRSM_BLOCK, order - start)
-            block = of_b(start, size)
-            multiply(of_a(size, size, _TRSM_BLOCK, start == 0), block, block, 0)
-            first, rest = (start + size, order - start - size) if forward else (0, start)
-            if rest:
-                rows, columns = (rest, size) if left else (size, rest)
-                factor = of_a(rows, columns, a.step, False)
-                multiply(factor, block, of_b(first, rest), v.alpha if step == 0 else 1)
+            block = part_of_b(start, size)
+            inverse = part_of_a(size, size, ld=_TRSM_BLOCK, at_start=start == 0)
+            apply(inverse, block, block, beta=0)
+            rest_start, rest_size = (start + size, order - start - size) if forward else (0, start)
+            if rest_size:
+                rows, columns = (rest_size, size) if left else (size, rest_size)
+                factor = part_of_a(rows, columns, ld=a.step, at_start=False)
+                rest = part_of_b(rest_start, rest_size)
+                apply(factor, block, rest, beta=args.alpha if step == 0 else 1)
 
 
-def _follow(case: Case, parameters: Parameters, swapped_padding: bool) -> Trace:
-    rules, name = _Rules(case, parameters, swapped_padding), case.routine.name
-    if name == "omatcopy":
-        source, target = _stored(rules.placed["a"], case.args.trans), _stored(rules.placed["b"])
-        rules.move(source, target, case.args.trans != "n", inward=False)
-    elif name == "trsm":
-        rules.trsm()
-    elif name.endswith("k"):
-        rules.rank(hermitian=name.startswith("h"))
-    elif name.startswith("gemm"):
-        rules.general()
-    else:
-        rules.squared({"symm": "Symm", "hemm": "Herm", "trmm": "Tria"}[name])
-    return rules.t
+_METHODS = {
+    **dict.fromkeys(("gemm", "gemmbatched", "gemmstridedbatched"), _Model.gemm),
+    **dict.fromkeys(("symm", "hemm", "trmm"), _Model.squared),
+    **dict.fromkeys(("syrk", "herk", "syr2k", "her2k"), _Model.rank_k),
+    "trsm": _Model.trsm,
+    "omatcopy": _Model.omatcopy,
+}
+
+
+def _follow(case: Case, parameters: Parameters, *, swapped_padding: bool) -> Trace:
+    model = _Model(case, parameters, swapped_padding=swapped_padding)
+    _METHODS[case.routine.name](model)
+    return model.trace
 
 
 def expected(case: Case, parameters: Parameters) -> Trace:
+    """The launches that CLBlast makes for a valid call."""
     trace = _follow(case, parameters, swapped_padding=False)
-    p = parameters.get("Xgemm")
-    if p and p["GEMMK"] == 1 and p["MWG"] != p["NWG"]:
+    xgemm = parameters.get("Xgemm")
+    if xgemm and xgemm["GEMMK"] == 1 and xgemm["MWG"] != xgemm["NWG"]:
         # From 1.6.3 on, m is padded to NWG and n to MWG here. A build does not tell its version.
         trace.alternative = _follow(case, parameters, swapped_padding=True)
     return trace
 
 
+def _kernels_with(suffix: str) -> list[str]:
+    """The kernels that exist once for each form of batching."""
+    direct = [f"XgemmDirect{suffix}{form}" for form in ("NN", "NT", "TN", "TT")]
+    moves = [f"{verb}Matrix{suffix}" for verb in ("Copy", "CopyPad", "Transpose", "TransposePad")]
+    return [f"Xgemm{suffix}", *direct, *moves]
+
+
+# fmt: off
 KERNELS = (
-    *("CopyMatrixFast", "TransposeMatrixFast", "XgemmUpper", "XgemmLower"),
-    *("FillMatrix", "InvertDiagonalBlock"),
-    *(f"{kind}{half}ToSquared" for kind in ("Symm", "Herm", "Tria") for half in ("Upper", "Lower")),
-    *(
-        kernel
-        for batch in _BATCHES.values()
-        for kernel in (
-            f"Xgemm{batch}",
-            *(f"XgemmDirect{batch}{a}{b}" for a in "NT" for b in "NT"),
-            *(f"{verb}{pad}Matrix{batch}" for verb in ("Copy", "Transpose") for pad in ("", "Pad")),
-        )
-    ),
+    "CopyMatrixFast", "TransposeMatrixFast", "XgemmUpper", "XgemmLower",
+    "FillMatrix", "InvertDiagonalBlock",
+    "SymmUpperToSquared", "SymmLowerToSquared",
+    "HermUpperToSquared", "HermLowerToSquared",
+    "TriaUpperToSquared", "TriaLowerToSquared",
+    *(kernel for suffix in _BATCH_SUFFIXES.values() for kernel in _kernels_with(suffix)),
 )
+# fmt: on
