@@ -12,6 +12,7 @@ from blasgate.cases.edges import edge_cases
 from blasgate.cases.effort import Effort
 from blasgate.cases.factors import Factors
 from blasgate.cases.shapes import COUNTS, Shape, aligned_shapes, shapes
+from blasgate.cases.support import SupportedPart, find_anchor, is_supported
 from blasgate.grouping import grouped
 from blasgate.libraries.interface import Library
 from blasgate_golden.case import Case
@@ -100,7 +101,10 @@ def _touching_guard_page(case: Case, library: Library) -> Case:
         if placement.offset % 2:
             alignment = BUFFER_ALIGNMENT // placement.dtype.itemsize
             offsets[f"{name}_off"] = placement.offset + -placement.extent % alignment
-    return case.replace(**offsets) if offsets else case
+    if not offsets:
+        return case
+    touching = case.replace(**offsets)
+    return touching if is_supported(library, touching) else case
 
 
 def _largest_of_each_path(
@@ -114,15 +118,22 @@ def _largest_of_each_path(
 
 
 def generate(library: Library, plain: Case, parameters: Parameters, effort: Effort) -> list[Case]:
-    """The cases of one job. `plain` gives the routine, precision and overrides."""
+    """The cases of one job. `plain` gives the routine, precision and overrides.
+
+    The library supports every one. There are none if no supported case can be found.
+    """
     routine = plain.routine
     random = Random(plain.id)
-    edges = edges_of(library, plain, parameters)
     levels = factor_sets.factors(routine, plain.precision, library.contract)
-    levels = factor_sets.with_bands(levels, edges)
+    anchor = find_anchor(library, plain, levels)
+    if anchor is None:
+        return []
+    supported = SupportedPart(library, anchor, effort)
+    edges = sorted({*edges_of(library, plain, parameters), *supported.edges})
+    levels = supported.supported_levels(factor_sets.with_bands(levels, edges))
 
     def expected(case: Case) -> Trace | None:
-        return library.expected(case, parameters)
+        return library.expected(supported.nearest(case), parameters)
 
     if routine.dimensions:
         cases = _sized_cases(plain, levels, edges, effort, random)
@@ -130,8 +141,10 @@ def generate(library: Library, plain: Case, parameters: Parameters, effort: Effo
         cases += boundary_cases(plain, levels, whole_tiles, expected, random)
     else:
         cases = _covering_cases(plain, levels, [{}] * _SEEDS, effort, random)
+    cases = supported.design(cases, levels, effort.strength)
     if effort.edge_cases:
-        cases += edge_cases(_ordinary(plain, levels, random))
+        ordinary = map(supported.nearest, _ordinary(plain, levels, random))
+        cases += supported.edge_cases(edge_cases(ordinary))
     if effort.each_path:
         cases = _largest_of_each_path(cases, expected, kept=effort.each_path)
     first_seed = random.randrange(100)
