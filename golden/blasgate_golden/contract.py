@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Contract:
     zero_sizes: bool = True  # otherwise they must be refused
-    zero_increments: bool = True  # for level 1 inputs; otherwise they must be refused
+    zero_increments: bool = True  # for level 1 inputs and copy's y; otherwise they must be refused
     negative_increments: bool = True  # otherwise the API cannot express them
     first_tie: bool = True  # otherwise amax and its kin may give any tie
     orders_complex: bool = True  # max and min go by the real part; otherwise they get real data

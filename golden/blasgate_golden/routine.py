@@ -122,6 +122,8 @@ class Routine:
     exact: bool = True  # integers give integers
     sums_in_double: bool = False
     ranks_real_parts: bool = False  # see Contract.orders_complex
+    # An output may have an increment of 0, and its one element then keeps the last value.
+    zero_output_increment: bool = False
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -162,7 +164,7 @@ class Routine:
 
     def allows_zero_increment(self, operand: OperandSpec) -> bool:
         """Whether Netlib defines the call when this vector has an increment of 0."""
-        return self.level == 1 and not operand.written
+        return self.level == 1 and (not operand.written or self.zero_output_increment)
 
     def geometry(self, operand: OperandSpec) -> dict[str, int]:
         """The arguments that place an operand in its buffer, with their defaults."""

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blasgate.cases.factors import factors
-from blasgate_golden.case import Case, CaseError, parse_case
+from blasgate_golden.case import Case, CaseError, Invalidity, parse_case
 from blasgate_golden.catalogue import ROUTINES
-from blasgate_golden.contract import NETLIB
+from blasgate_golden.contract import NETLIB, Contract
 from blasgate_golden.precisions import PRECISIONS
 from blasgate_golden.routine import Args
 from blasgate_golden.storage import placements
@@ -67,6 +67,19 @@ def test_any_text_gives_a_case_or_a_case_error(start, rest):
 def test_a_bad_id_names_its_fault(text, cause):
     with pytest.raises(CaseError, match=cause):
         parse_case(text)
+
+
+def test_only_copy_takes_an_output_increment_of_0():
+    valid = set()
+    for routine in ROUTINES.values():
+        plain = Case(routine, PRECISIONS[routine.precisions[0]])
+        for operand in routine.operands:
+            if operand.written and operand.storage == "vector":
+                case = plain.replace(**{f"{operand.name}_inc": 0})
+                assert case.invalidity(Contract(zero_increments=False)) == Invalidity.ZERO_INCREMENT
+                if not case.invalidity(NETLIB):
+                    valid.add(routine.name)
+    assert valid == {"copy"}
 
 
 @given(cases())

@@ -14,7 +14,7 @@ from blasgate.checks import poison
 from blasgate.libraries.interface import Library
 from blasgate_golden.case import Case, parse_case
 from blasgate_golden.catalogue import ROUTINES
-from blasgate_golden.contract import Contract
+from blasgate_golden.contract import NETLIB, Contract
 from blasgate_golden.data import Inputs, data_kinds
 from blasgate_golden.judge import expected_outputs, judge
 from blasgate_golden.precisions import PRECISIONS
@@ -158,6 +158,28 @@ def test_col2im_is_the_adjoint_of_im2col(mode):
     shape += ",pad_h=2,stride_h=2,dilation_h=2"
     (image, columns), (given, gathered) = solved(f"im2col/d/{shape}"), solved(f"col2im/d/{shape}")
     assert columns["col"] @ given["col"] == image["im"] @ (gathered["im"] - given["im"]) != 0
+
+
+@pytest.mark.parametrize("kind", list(DataKind))
+@pytest.mark.parametrize("letter", "hdc")
+@pytest.mark.parametrize("x_inc", [0, 1, 3, -2])
+@pytest.mark.parametrize("n", [0, 1, 6])
+def test_copy_into_one_element_is_netlibs_loop(n, x_inc, letter, kind):
+    case = parse_case(f"copy/{letter}/n={n},x_off=1,x_inc={x_inc},y_off=2,y_inc=0")
+    placed = placements(case)
+    inputs = Inputs(case, kind, placed, NETLIB)
+    x, y = (np.zeros(placed[name].extent, case.precision.dtype) for name in "xy")
+    placed["x"].write(x, inputs.dense["x"])
+    position = 1 if x_inc >= 0 else 1 + (1 - n) * x_inc
+    for _ in range(n):
+        y[2] = x[position]
+        position += x_inc
+    got = placed["y"].read(y)
+    assert np.array_equal(expected_outputs(inputs)["y"], got, equal_nan=True)
+    assert judge(inputs, {"y": got}) is None
+    if n > 1 and x_inc != 0 and kind == DataKind.REALS:
+        y[2] = inputs.dense["x"][0]
+        assert judge(inputs, {"y": placed["y"].read(y)})
 
 
 def test_gemmtr_is_a_triangle_of_gemm():

@@ -75,6 +75,12 @@ def test_covering_sets_are_valid_and_varied(name):
             assert tile_shapes == set(product((0, 1), (-1, 0, 1)))
 
 
+def test_copy_gets_an_output_increment_of_0_with_each_kind_of_input_increment():
+    cases = [case for case in generated(Narrow(), "copy/s") if case.args.y_inc == 0]
+    assert {0, 1, -2} <= {case.args.x_inc for case in cases}
+    assert not any(case.invalidity(NETLIB) for case in cases)
+
+
 class Narrow(Library):
     """Supports only the cases that meet all its conditions."""
 

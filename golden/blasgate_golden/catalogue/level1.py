@@ -9,7 +9,7 @@ import numpy as np
 from blasgate_golden.algebra import norm, size_1
 from blasgate_golden.arguments import DenseArgs
 from blasgate_golden.precisions import Array
-from blasgate_golden.routine import DataKind, OperandSpec, Routine
+from blasgate_golden.routine import DataKind, OperandSpec, Outputs, Routine
 
 X = OperandSpec("x", storage="vector", shape=lambda args: (args.n,))
 Y = replace(X, name="y")
@@ -76,6 +76,12 @@ def _search(
     )
 
 
+def _copy(args: DenseArgs) -> Outputs:
+    if args.y_inc == 0:  # every element of y is the same one, and the last write to it stays
+        return {"y": np.repeat(args.x[-1:], args.n)}
+    return {"y": args.x}
+
+
 def _dot(args: DenseArgs) -> Any:
     return args.x @ args.y
 
@@ -120,8 +126,9 @@ ROUTINES = [
         precisions="hsdcz",
         signature="n x y",
         operands=(X, replace(Y, role="out")),
-        reference=lambda args: {"y": args.x},
+        reference=_copy,
         degree=1,
+        zero_output_increment=True,
     ),
     AXPY,
     replace(AXPY, name="axpybatched", signature="n alpha x y batch", batching="listed"),

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 
 from blasgate.cases.factors import general_scalars
 from blasgate_golden.case import Case
+from blasgate_golden.contract import NETLIB, Contract
 from blasgate_golden.routine import Role
+
+_SEVERAL_WORK_GROUPS = 1031  # elements
 
 
 def _scales(case: Case) -> list[int]:
@@ -62,7 +65,15 @@ def _scaled(first: Case, ordinary: Iterator[Case]) -> Iterator[Case]:
             yield case.replace(scale=_scales(case)[position])
 
 
-def edge_cases(ordinary: Iterator[Case]) -> Iterator[Case]:
+def _zero_output_increment(first: Case, contract: Contract) -> Iterator[Case]:
+    """Copies into one element: short ones, and long ones in which work-groups would race for it."""
+    increments = (0, 1, -2) if contract.negative_increments else (0, 1, 2)
+    for x_inc in increments:
+        for n in (first.args.n, _SEVERAL_WORK_GROUPS):
+            yield first.replace(n=n, x_inc=x_inc, y_inc=0)
+
+
+def edge_cases(ordinary: Iterator[Case], contract: Contract = NETLIB) -> Iterator[Case]:
     """A routine's edge cases. `ordinary` gives endless small valid cases with general scalars."""
     first = next(ordinary)
     routine = first.routine
@@ -76,3 +87,5 @@ def edge_cases(ordinary: Iterator[Case]) -> Iterator[Case]:
             yield next(ordinary).replace(data="inf")
         if not routine.ranking:  # Netlib's answer depends on where the NaN is
             yield next(ordinary).replace(data="nan")
+    if routine.zero_output_increment and contract.zero_increments:
+        yield from _zero_output_increment(first, contract)

@@ -46,7 +46,8 @@ def _geometry_levels(routine: Routine, operand: OperandSpec, contract: Contract)
     increments = [1, 2, 3]
     if contract.negative_increments:
         increments += [-1, -2]
-    if contract.zero_increments and routine.allows_zero_increment(operand):
+    # An output's increment of 0 would hide all its elements but one, so it is an edge case.
+    if contract.zero_increments and routine.allows_zero_increment(operand) and not operand.written:
         increments.append(0)
     by_role: dict[Role, Sequence[int]] = {
         Role.OFFSET: (0, 3, ALIGNED),

@@ -144,7 +144,7 @@ def generate(library: Library, plain: Case, parameters: Parameters, effort: Effo
     cases = supported.design(cases, levels, effort.strength)
     if effort.edge_cases:
         ordinary = map(supported.nearest, _ordinary(plain, levels, random))
-        cases += supported.edge_cases(edge_cases(ordinary))
+        cases += supported.edge_cases(edge_cases(ordinary, library.contract))
     if effort.each_path:
         cases = _largest_of_each_path(cases, expected, kept=effort.each_path)
     first_seed = random.randrange(100)
