@@ -20,8 +20,9 @@ INLINE void combine_one(global const stored* x, global const stored* y, global s
   const vec other = reads && mode == PRODUCT ? load_lanes(y, 0, count) : (vec)0;
   const vec old = equal(beta, ZERO) ? (vec)0 : load_lanes(z, 0, count);
   if (mode == PRODUCT) value = times_vec(value, other);
+  const bool copies = mode == COPY || (COMPLEX && mode == SCALE && equal(alpha, ONE));
   if (mode == STRETCH) value *= real_part(alpha);
-  else if (mode != COPY) value = scale_vec(value, alpha);
+  else if (!copies) value = scale_vec(value, alpha);
   if (!equal(beta, ZERO)) value += equal(beta, ONE) ? old : scale_vec(old, beta);
   store_lanes(z, value, 0, count);
 }

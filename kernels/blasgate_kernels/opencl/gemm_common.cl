@@ -102,6 +102,6 @@ INLINE void write_element(global stored* c, Member m, int row, int column, numbe
   c += line_start(m.c, row) + column;
   const bool real_only = m.c.mirror == HERMITIAN && row == column;
   number value = equal(m.alpha, ZERO) ? ZERO : times(m.alpha, sum);
-  if (!equal(m.beta, ZERO)) value += times(m.beta, real_only ? without_imaginary(load(c)) : load(c));
+  if (!equal(m.beta, ZERO)) value += scaled(m.beta, real_only ? without_imaginary(load(c)) : load(c));
   store(c, real_only ? without_imaginary(value) : value);
 }

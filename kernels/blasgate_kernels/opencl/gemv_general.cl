@@ -57,5 +57,5 @@ kernel GROUP(LANES * LINES, 1) void gemv_finish(
     sum += am.unit ? own : times(element(am, a, row, row), own);
   }
   y += yv.offset + row * yv.inc;
-  store(y, plus_scaled(times(alpha, sum), beta, y));
+  store(y, plus_scaled(scaled(alpha, sum), beta, y));
 }

@@ -191,7 +191,15 @@ INLINE number without_imaginary(number a) {
   return a;
 }
 
+// factor * value. A complex factor of 1 is left out, since its zero part would make NaN of infinity.
+INLINE number scaled(number factor, number value) {
+#if COMPLEX
+  if (equal(factor, ONE)) return value;
+#endif
+  return times(factor, value);
+}
+
 // value + beta * *p, where beta = 0 means that *p is not read.
 INLINE number plus_scaled(number value, number beta, global const stored* p) {
-  return equal(beta, ZERO) ? value : value + times(beta, load(p));
+  return equal(beta, ZERO) ? value : value + scaled(beta, load(p));
 }

@@ -25,12 +25,13 @@ kernel GROUP(WGS, 1) void solve_matrix(
   number x[BLOCK][COLUMNS];
   STEPS for (int i = 0; i < BLOCK; i++) {
     for (int c = 0; c < COLUMNS; c++)
-      x[i][c] = i < n && c < columns ? times(alpha, load(b + i * step + c * right)) : ZERO;
+      x[i][c] = i < n && c < columns ? scaled(alpha, load(b + i * step + c * right)) : ZERO;
   }
   BARRIER;
   STEPS for (int j = 0; j < BLOCK; j++) {
     number solved[COLUMNS];
-    UNROLLED for (int c = 0; c < COLUMNS; c++) solved[c] = divide(x[j][c], block[j][j]);
+    UNROLLED for (int c = 0; c < COLUMNS; c++)
+      solved[c] = COMPLEX && am.unit ? x[j][c] : divide(x[j][c], block[j][j]);
     STEPS for (int i = j + 1; i < BLOCK; i++) {
       UNROLLED for (int c = 0; c < COLUMNS; c++) x[i][c] -= times(block[j][i], solved[c]);
     }

@@ -22,6 +22,6 @@ kernel GROUP(LANES, LINES) void transpose(
   BARRIER;
   for (int j = slice; j < width; j += LINES) {
     for (int i = lane; i < height; i += LANES)
-      store(b + j * bm.ld + i, times(alpha, conjugate_if(am.conjugate, tile[i][j])));
+      store(b + j * bm.ld + i, scaled(alpha, conjugate_if(am.conjugate, tile[i][j])));
   }
 }
