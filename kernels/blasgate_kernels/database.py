@@ -13,6 +13,7 @@ SHIPPED = Path(__file__).with_name("tuning")
 
 
 def load(folder: str | PathLike[str]) -> Database:
+    """Reads a folder of tuning files. Raises one error that lists all that is wrong in them."""
     errors: list[str] = []
     rows = read_folder(FAMILIES, Path(folder), errors)
     if not rows and not errors:

@@ -10,12 +10,17 @@ import pyopencl as cl
 from numpy.typing import DTypeLike
 
 from blasgate_kernels.errors import BlasError
+from blasgate_kernels.memory import Traits, inspect_buffer
 
 
 class Geometry(NamedTuple):
+    """All that a plan may depend on about an operand."""
+
     storage: str
     dtype: str
+    item_size: int
     capacity: int  # elements that the buffer holds
+    traits: Traits
     rows: int
     columns: int
     offset: int
@@ -26,6 +31,7 @@ class Geometry(NamedTuple):
     batch: int = 1
     stride: int = 0
     offsets: tuple[int, ...] | None = None
+    is_array: bool = False  # its step is an array's stride, to which Netlib's rules do not apply
 
 
 class Operand(NamedTuple):
@@ -33,36 +39,50 @@ class Operand(NamedTuple):
 
     buffer: cl.MemoryObjectHolder | None
     geometry: Geometry
+    allocation: int  # equal for operands that may share bytes
+    origin: int  # the byte of the allocation at which the buffer starts
 
 
-@cache
-def _describe(dtype: np.dtype[Any]) -> tuple[str, int]:
-    return dtype.name, dtype.itemsize  # numpy works the name out afresh each time
+@cache  # numpy works the name out afresh each time
+def _name_and_size(dtype: np.dtype[Any]) -> tuple[str, int]:
+    if not dtype.isnative:
+        raise BlasError(f"dtype must have the native byte order, which {dtype.str} has not")
+    return dtype.name, dtype.itemsize
 
 
-def _operand(
+def _whole(name: str, value: int) -> int:
+    try:
+        return index(value)
+    except TypeError:
+        raise BlasError(f"{name} must be a whole number, not {value!r}") from None
+
+
+def make_operand(
     storage: str,
     buffer: cl.MemoryObjectHolder | None,
     dtype: DTypeLike,
+    *,
     layout: str = "row",
     offsets: Sequence[int] | None = None,
+    is_array: bool = False,
     **sizes: int,
 ) -> Operand:
-    if buffer is not None and not isinstance(buffer, cl.MemoryObjectHolder):
-        raise BlasError(f"buffer must be a pyopencl buffer, not {type(buffer).__name__}")
+    """Checks the types of a description, and asks the driver about its buffer once."""
+    traits, allocation, origin = inspect_buffer(buffer)
     if layout not in ("row", "col"):
         raise BlasError(f"layout must be 'row' or 'col', not {layout!r}")
-    name, size = _describe(np.dtype(dtype))
-    whole: dict[str, Any] = {}
-    for key, value in sizes.items():
-        try:
-            whole[key] = index(value)
-        except TypeError:
-            raise BlasError(f"{key} must be a whole number, not {value!r}") from None
+    dtype_name, item_size = _name_and_size(np.dtype(dtype))
+    fields: dict[str, Any] = {name: _whole(name, value) for name, value in sizes.items()}
     if offsets is not None:
-        whole.update(batch=len(offsets), offsets=tuple(map(index, offsets)))
-    capacity = 0 if buffer is None else buffer.size // size
-    return Operand(buffer, Geometry(storage, name, capacity, layout=layout, **whole))
+        if fields.get("batch", 1) not in (1, len(offsets)):
+            raise BlasError(f"batch is {fields['batch']}, but there are {len(offsets)} offsets")
+        fields["batch"] = len(offsets)
+        fields["offsets"] = tuple(_whole("an offset", offset) for offset in offsets)
+    capacity = 0 if buffer is None else buffer.size // item_size
+    geometry = Geometry(
+        storage, dtype_name, item_size, capacity, traits, layout=layout, is_array=is_array, **fields
+    )
+    return Operand(buffer, geometry, allocation, origin)
 
 
 def vector(
@@ -75,8 +95,8 @@ def vector(
     offsets: Sequence[int] | None = None,
 ) -> Operand:
     """`n` elements `inc` apart. As in Netlib, a negative `inc` starts at the far end."""
-    return _operand(
-        "vector", buffer, dtype, offsets=offsets, rows=n, columns=1, offset=offset, step=inc
+    return make_operand(
+        "vector", buffer, dtype, rows=n, columns=1, offset=offset, step=inc, offsets=offsets
     )
 
 
@@ -95,10 +115,23 @@ def matrix(
 ) -> Operand:
     """A dense matrix, or a batch of them that lie `stride` apart or at `offsets`."""
     lines, length = (rows, columns) if layout == "row" else (columns, rows)
-    ld = max(length, 1) if ld is None else ld
-    stride = lines * ld if stride is None else stride
-    shape = {"rows": rows, "columns": columns, "batch": batch, "stride": stride}
-    return _operand("matrix", buffer, dtype, layout, offsets, offset=offset, step=ld, **shape)
+    if ld is None:
+        ld = max(length, 1)
+    if stride is None:
+        stride = lines * ld
+    return make_operand(
+        "matrix",
+        buffer,
+        dtype,
+        rows=rows,
+        columns=columns,
+        offset=offset,
+        step=ld,
+        layout=layout,
+        batch=batch,
+        stride=stride,
+        offsets=offsets,
+    )
 
 
 def banded(
@@ -114,9 +147,18 @@ def banded(
     layout: str = "row",
 ) -> Operand:
     """CBLAS band storage, with `kl` diagonals below the main one and `ku` above."""
-    shape = {"rows": rows, "columns": columns, "kl": kl, "ku": ku}
-    ld = kl + ku + 1 if ld is None else ld
-    return _operand("banded", buffer, dtype, layout, None, offset=offset, step=ld, **shape)
+    return make_operand(
+        "banded",
+        buffer,
+        dtype,
+        rows=rows,
+        columns=columns,
+        kl=kl,
+        ku=ku,
+        offset=offset,
+        step=kl + ku + 1 if ld is None else ld,
+        layout=layout,
+    )
 
 
 def packed(
@@ -128,33 +170,6 @@ def packed(
     layout: str = "row",
 ) -> Operand:
     """CBLAS packed storage of one triangle."""
-    return _operand("packed", buffer, dtype, layout, rows=n, columns=n, offset=offset, step=1)
-
-
-def from_array(array: Any, name: str) -> Operand:
-    """The operand that a `pyopencl.array.Array` is, going by its shape and strides."""
-    if not hasattr(array, "base_data"):
-        raise BlasError(f"{name} must be a pyopencl array or Operand, not {type(array).__name__}")
-    buffer, dtype, shape = array.base_data, array.dtype, array.shape
-    if any(distance % dtype.itemsize for distance in (array.offset, *array.strides)):
-        raise BlasError(f"{name}: offset and strides must be whole elements")
-    offset, *strides = (distance // dtype.itemsize for distance in (array.offset, *array.strides))
-    if len(shape) == 1:
-        inc = strides[0] if shape[0] > 1 else 1
-        return vector(
-            buffer, dtype, shape[0], offset=offset + min(inc, 0) * (shape[0] - 1), inc=inc
-        )
-    if len(shape) in (2, 3):
-        (rows, columns), (down, right) = shape[-2:], strides[-2:]
-        batch = {"batch": shape[0], "stride": strides[0]} if len(shape) == 3 else {}
-        if (right == 1 or columns == 1 or not array.size) and (down >= columns or rows <= 1):
-            layout, ld = "row", max(down, columns, 1)
-        elif (down == 1 or rows <= 1) and right >= rows:
-            layout, ld = "col", right
-        else:
-            raise BlasError(f"{name}: either its rows or its columns must be contiguous")
-        sizes = {"rows": rows, "columns": columns, "offset": offset, "step": ld, **batch}
-        return _operand("matrix", buffer, dtype, layout, None, **sizes)
-    if not array.flags.c_contiguous:
-        raise BlasError(f"{name}: an array of {len(shape)} dimensions must be C-contiguous")
-    return vector(buffer, dtype, array.size, offset=offset)
+    return make_operand(
+        "packed", buffer, dtype, rows=n, columns=n, offset=offset, step=1, layout=layout
+    )

@@ -1,5 +1,9 @@
-"""The parameters in effect on one device: overrides, then a user's database, then the shipped."""
+"""The parameters in effect on one device.
 
+Overrides come first, then a user's database, the shipped one, and the family's defaults.
+"""
+
+from collections.abc import Iterator
 from os import PathLike
 
 import pyopencl as cl
@@ -10,12 +14,12 @@ from blasgate_kernels.families import FAMILIES
 from blasgate_params.database import Row
 from blasgate_params.elements import ELEMENTS
 from blasgate_params.family import Family
-from blasgate_params.identity import Limits, identify
-from blasgate_params.values import Values
+from blasgate_params.identity import Identity, Limits, identify
+from blasgate_params.values import Values, family_of
 
 
 def _family(key: str, precision: str) -> Family:
-    family = FAMILIES.get(key.partition(".")[0])
+    family = FAMILIES.get(family_of(key))
     if family is None or key not in family.keys:
         known = ", ".join(key for family in FAMILIES.values() for key in family.keys)
         raise BlasError(f"unknown family {key!r}; the families are {known}")
@@ -24,32 +28,59 @@ def _family(key: str, precision: str) -> Family:
     return family
 
 
-class Parameters:
+class ParameterLookup:
     def __init__(self, device: cl.Device, folder: str | PathLike[str] | None) -> None:
-        self.identity, self.limits = identify(device), Limits.of(device)
-        self._databases = [*([database.load(folder)] if folder else []), database.shipped()]
+        self.identity = identify(device)
+        self.limits = Limits.of(device)
+        self._databases = [database.shipped()]
+        if folder:
+            self._databases.insert(0, database.load(folder))
+        # All three go by key and precision.
         self._rows: dict[tuple[str, str], Row] = {}
         self._overrides: dict[tuple[str, str], Row] = {}
+        self._rejected: dict[tuple[str, str], list[Values]] = {}
 
     def row(self, key: str, precision: str) -> Row:
+        """The override if there is one, or else the first row that fits the device."""
         row = self._overrides.get((key, precision)) or self._rows.get((key, precision))
         if row:
             return row
-        _family(key, precision)
-        for source in self._databases:
-            if row := source.lookup(self.identity, key, precision, self.limits):
+        family = _family(key, precision)
+        rejected = self._rejected.get((key, precision), [])
+        for row in self._candidates(family, key, precision):
+            violations = family.violations(row.values, ELEMENTS[precision], self.limits)
+            if not violations and row.values not in rejected:
                 self._rows[key, precision] = row
                 return row
         raise BlasError(f"no {key} row for precision {precision} fits {self.identity}")
 
+    def _candidates(self, family: Family, key: str, precision: str) -> Iterator[Row]:
+        """The device's rows, in the order in which `Database.lookup` tries them."""
+        for source in self._databases:
+            for level in source.levels(source.folded(self.identity)):
+                for name in dict.fromkeys((key, family.name)):
+                    if row := source.rows.get((level, name, precision)):
+                        yield row
+        yield Row(Identity(), family.name, precision, family.defaults, source="defaults")
+
+    def reject(self, key: str, precision: str, reason: str) -> None:
+        """Passes over the row in effect from now on. An override has no next row."""
+        if (key, precision) in self._overrides:
+            raise BlasError(f"the override of {key} does not fit: {reason}")
+        row = self._rows.pop((key, precision))
+        self._rejected.setdefault((key, precision), []).append(row.values)
+
     def override(self, key: str, precision: str, values: Values) -> None:
         family = _family(key, precision)
+        keys = family.keys if key == family.name else [key]
         rows = {}
-        for each in family.keys if key == family.name else [key]:
-            merged = {**self.row(each, precision).values, **values}
-            if problems := family.violations(merged, ELEMENTS[precision], self.limits):
-                raise BlasError(f"{each}: {'; '.join(problems)}")
-            rows[each, precision] = Row(self.identity, each, precision, merged, "override")
+        for changed in keys:
+            merged = {**self.row(changed, precision).values, **values}
+            if violations := family.violations(merged, ELEMENTS[precision], self.limits):
+                raise BlasError(f"{changed}: {'; '.join(violations)}")
+            rows[changed, precision] = Row(
+                self.identity, changed, precision, merged, source="override"
+            )
         self._overrides.update(rows)
 
     def reset(self) -> None:

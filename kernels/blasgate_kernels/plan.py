@@ -6,16 +6,21 @@ from contextlib import contextmanager
 from numbers import Complex
 from typing import NamedTuple
 
-from blasgate_kernels.arguments import MAX_INDEX
+from blasgate_kernels.arguments import MAX_INDEX, Use
 from blasgate_kernels.errors import BlasError
-from blasgate_kernels.parameters import Parameters
-from blasgate_kernels.programs import Launch, Program
+from blasgate_kernels.families.common import both_forms
+from blasgate_kernels.parameters import ParameterLookup
+from blasgate_kernels.programs import PlannedLaunch, Program
+from blasgate_kernels.views import Matrix, Vector
 from blasgate_params.elements import Element
-from blasgate_params.values import ParameterSet
+from blasgate_params.values import ParameterSet, family_of
 
 # Buffer slots beyond the operands', counted from the end.
-WORKSPACE, TABLE, NOTHING = -1, -2, -3
-_ALIGNMENT = 256
+WORKSPACE = -1
+TABLE = -2
+NOTHING = -3
+# Each reservation in the workspace starts at a multiple of this many bytes.
+RESERVATION_STEP = 256
 _INT = struct.Struct("i")
 
 
@@ -23,6 +28,7 @@ class Variant(NamedTuple):
     name: str
     requires: Mapping[str, bool] = {}
     preferred: bool = True
+    forms: tuple[str, ...] = ()  # forcing one of these also chooses this variant
 
 
 def ceil_div(value: int, step: int) -> int:
@@ -33,95 +39,158 @@ def round_up(value: int, step: int) -> int:
     return ceil_div(value, step) * step
 
 
+def spans(count: int, size: int) -> list[range]:
+    """Cuts `range(count)` into ranges of `size`, of which the last may be shorter."""
+    return [range(start, min(start + size, count)) for start in range(0, count, size)]
+
+
 def splits(p: ParameterSet, groups: int, depth: int) -> int:
     """Into how many parts to cut a sum so that about GROUPS groups get CHUNK terms or more each."""
-    return int(max(min(p.GROUPS // groups, depth // p.CHUNK), 1))
+    return max(min(p.GROUPS // groups, depth // p.CHUNK), 1)
 
 
 class Plan:
-    def __init__(self, element: Element, parameters: Parameters, forced: str | None) -> None:
-        self.element, self.limits, self.forced = element, parameters.limits, forced
-        self._parameters = parameters
-        self.launches: list[Launch] = []
-        self.offered: list[str] = []
+    def __init__(
+        self,
+        element: Element,
+        lookup: ParameterLookup,
+        *,
+        families: tuple[str, ...],
+        forced: str | None,
+        workspace_limit: int,
+    ) -> None:
+        self.element = element
+        self.limits = lookup.limits
+        self.forced = forced
+        self.launches: list[PlannedLaunch] = []
+        self.offered: list[str] = []  # the variants that the call could be forced to take
+        self.uses: list[Use] = []
+        self.alignments: dict[int, int] = {}  # in bytes, by slot, where one element's is too little
         self.table = bytearray()
         self.workspace = 0
+        self._lookup = lookup
+        self._families = families
+        self._workspace_limit = workspace_limit
         self._reserved = 0
 
     def parameters(self, key: str) -> ParameterSet:
-        return ParameterSet(self._parameters.row(key, self.element.letter).values)
+        """The values in effect for a family or shape class."""
+        assert family_of(key) in self._families, f"the routine does not declare {key}"
+        return ParameterSet(self._lookup.row(key, self.element.letter).values)
 
     def scalar(self, name: str, value: complex, *, real: bool = False) -> complex:
         """The value as the kernels will see it, so that tests for 0 agree with theirs."""
-        if not isinstance(value, Complex) or (value.imag and (real or self.element.parts == 1)):
-            kind = "real" if real or self.element.parts == 1 else "complex"
+        must_be_real = real or self.element.parts == 1
+        if not isinstance(value, Complex) or (must_be_real and value.imag):
+            kind = "real" if must_be_real else "complex"
             raise BlasError(f"{name} must be a {kind} number, not {value!r}")
         code = "2d" if self.element.real_size == 8 else "2f"
-        return complex(*struct.unpack(code, struct.pack(code, value.real, value.imag)))
+        real_part, imaginary_part = struct.unpack(code, struct.pack(code, value.real, value.imag))
+        return complex(real_part, imaginary_part)
 
     def choose(self, *variants: Variant) -> str:
         """The variant that the caller forces, or else the first that is allowed and preferred."""
         self.offered += (variant.name for variant in variants)
-        for name, requires, _ in variants:
-            if self.forced and self.forced.startswith(name):
-                if failed := [condition for condition, holds in requires.items() if not holds]:
+        for variant in variants:
+            if self.forced == variant.name or self.forced in variant.forms:
+                failed = [condition for condition, holds in variant.requires.items() if not holds]
+                if failed:
                     raise BlasError(f"variant {self.forced} needs {' and '.join(failed)}")
-                return name
-        return next(v.name for v in variants if v.preferred and all(v.requires.values()))
+                return variant.name
+        return next(
+            variant.name
+            for variant in variants
+            if variant.preferred and all(variant.requires.values())
+        )
 
-    def vectorise(
-        self, kernel: str, p: ParameterSet, *, contiguous: bool = True, aligned: bool
+    def choose_form(
+        self, kernel: str, p: ParameterSet, views: Sequence[Vector | Matrix]
     ) -> tuple[str, int]:
-        """The name and width of a kernel's vector form if that applies, or of its scalar form."""
+        """The name and width of a kernel's vector form if these views allow, or its scalar form."""
+        vector_form, scalar_form = both_forms(kernel)
+        aligned = not p.ALIGN or all(view.aligned(p.VW) for view in views)
         requires = {
             "VW above 1": p.VW > 1,
-            "increments of 1": contiguous,
-            "offsets and ld that are multiples of VW": aligned or not p.ALIGN,
+            "increments of 1": all(view.inc == 1 for view in views if isinstance(view, Vector)),
+            "offsets and ld that are multiples of VW": aligned,
         }
-        name = self.choose(Variant(f"{kernel}_vector", requires), Variant(f"{kernel}_scalar"))
-        return name, p.VW if name.endswith("_vector") else 1
+        if self.choose(Variant(vector_form, requires), Variant(scalar_form)) == scalar_form:
+            return scalar_form, 1
+        if p.ALIGN:
+            for view in views:
+                self.require_alignment(view.slot, p.VW)
+        return vector_form, p.VW
+
+    def require_alignment(self, slot: int, elements: int) -> None:
+        """Notes that a kernel takes this buffer to be aligned for vectors of so many elements."""
+        self.alignments[slot] = max(self.alignments.get(slot, 0), elements * self.element.size)
 
     def program(
-        self, files: str, p: ParameterSet | None = None, width: int = 1, **defines: int | str
+        self, files: Sequence[str], key: str = "", *, width: int = 1, **defines: int | str
     ) -> Program:
-        merged = (vars(p) if p else {}) | defines
-        reals = width * self.element.parts
-        return Program(tuple(files.split()), self.element, reals, tuple(merged.items()))
+        """The program of these files, with the parameters of `key` and vectors of `width`."""
+        if key:
+            defines = {**self._lookup.row(key, self.element.letter).values, **defines}
+        return Program(
+            files=tuple(files),
+            element=self.element,
+            reals=width * self.element.parts,
+            defines=tuple(defines.items()),
+            key=key,
+        )
 
     def launch(
         self,
         program: Program,
         kernel: str,
+        *,
         groups: tuple[int, ...],
         group_size: tuple[int, ...],
-        slots: tuple[int, ...],
-        *values: bytes | int,
+        slots: Sequence[int],
+        values: Sequence[bytes | int],
     ) -> None:
-        local = group_size + (1,) * (len(groups) - len(group_size))
-        total = tuple(count * size for count, size in zip(groups, local, strict=True))
-        packed = tuple(v if isinstance(v, bytes) else _INT.pack(v) for v in values)
-        self.launches.append(Launch(program, kernel, total, local, slots, packed))
+        """Adds a launch, whose arguments are the buffers in `slots` and then `values`."""
+        local_size = group_size + (1,) * (len(groups) - len(group_size))
+        global_size = tuple(count * size for count, size in zip(groups, local_size, strict=True))
+        raw = tuple(value if isinstance(value, bytes) else _INT.pack(value) for value in values)
+        self.launches.append(
+            PlannedLaunch(program, kernel, global_size, local_size, tuple(slots), raw)
+        )
+
+    @property
+    def room(self) -> int:
+        """The bytes that may still be reserved."""
+        return self._workspace_limit - round_up(self._reserved, RESERVATION_STEP)
 
     def reserve(self, count: int, size: int) -> int:
-        """Workspace for `count` items of `size` bytes; returns their offset, in such items."""
-        start = round_up(self._reserved, _ALIGNMENT)
+        """Reserves workspace for `count` items of `size` bytes. Returns their offset, in items."""
+        start = round_up(self._reserved, RESERVATION_STEP)
+        if count * size > self.room:
+            raise BlasError(f"needs more workspace than the limit of {self._workspace_limit} bytes")
         if start // size + count > MAX_INDEX:
             raise BlasError(f"the workspace reaches beyond index {MAX_INDEX}, the kernels' limit")
         self._reserved = start + count * size
         self.workspace = max(self.workspace, self._reserved)
         return start // size
 
+    def give_up(self, variant: str) -> None:
+        """Drops a chosen variant for lack of room, which is an error if the caller forced it."""
+        if self.forced == variant or self.forced in both_forms(variant):
+            limit = f"the limit of {self._workspace_limit} bytes"
+            raise BlasError(f"variant {self.forced} needs more workspace than {limit}")
+
     @contextmanager
     def step(self) -> Iterator[None]:
-        """What is reserved inside is free again afterwards, since the queue runs in order."""
+        """Frees afterwards what is reserved inside, which is safe since the queue runs in order."""
         reserved = self._reserved
         yield
         self._reserved = reserved
 
     def list_batch(
-        self, alphas: Sequence[complex], betas: Sequence[complex], *offsets: Sequence[int]
+        self, alphas: Sequence[complex], betas: Sequence[complex], offsets: Sequence[Sequence[int]]
     ) -> None:
-        """Fills the table of `Item` structs that a listed batch reads."""
+        """Fills the table of `Item` structs for a listed batch. `offsets` has a list an operand."""
+        padding = bytes(_INT.size * (4 - len(offsets)))
         for alpha, beta, *starts in zip(alphas, betas, *offsets, strict=True):
-            padded = struct.pack("4i", *starts, *[0] * (4 - len(starts)))
-            self.table += self.element.number(alpha) + self.element.number(beta) + padded
+            self.table += self.element.number(alpha) + self.element.number(beta)
+            self.table += b"".join(map(_INT.pack, starts)) + padding

@@ -1,5 +1,6 @@
 """Builds programs from the OpenCL C files, once each, and keeps their kernels."""
 
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -9,15 +10,19 @@ import pyopencl as cl
 
 from blasgate_params import pocl
 from blasgate_params.elements import Element
+from blasgate_params.identity import canonical_vendor
 
 SOURCES = Path(__file__).with_name("opencl")
 
 
-class Program(NamedTuple):
+@dataclass(frozen=True)
+class Program:
     files: tuple[str, ...]
     element: Element
     reals: int  # in one OpenCL vector
     defines: tuple[tuple[str, int | str], ...]
+    # The family or shape class that the defines come from. Equal rows share one build.
+    key: str = field(default="", compare=False)
 
     def source(self) -> str:
         element = self.element
@@ -25,13 +30,13 @@ class Program(NamedTuple):
             "HALF": int(element.size == 2),
             "DOUBLE": int(element.real_size == 8),
             "WIDEN": int(element.size == 4 and element.real_size == 8),
-            "COMPLEX": element.parts - 1,
+            "COMPLEX": int(element.parts == 2),
             "REALS": self.reals,
             "HALF_REALS": self.reals // 2,
             **dict(self.defines),
         }
         header = "".join(f"#define {name} {value}\n" for name, value in defines.items())
-        return header + "".join(map(_read, ("numbers", "views", *self.files)))
+        return header + _read("numbers") + _read("views") + "".join(map(_read, self.files))
 
 
 @cache
@@ -39,7 +44,7 @@ def _read(name: str) -> str:
     return (SOURCES / f"{name}.cl").read_text(encoding="utf-8")
 
 
-class Launch(NamedTuple):
+class PlannedLaunch(NamedTuple):
     program: Program
     kernel: str
     global_size: tuple[int, ...]
@@ -49,27 +54,47 @@ class Launch(NamedTuple):
 
 
 def build(queue: cl.CommandQueue, source: str) -> cl.Program:
-    """Past pyopencl's cache: drivers have their own, and a program from a binary has no source."""
+    """Builds a program without pyopencl's cache.
+
+    Drivers have caches of their own, and a program from a binary has no source to inspect.
+    """
     program = cl.Program(queue.context, source)
     options = ["-w", *pocl.build_options(queue.device)]
     program.build(options, [queue.device], cache_dir=False)  # type: ignore[arg-type]
     return program
 
 
+class BuiltKernel(NamedTuple):
+    kernel: cl.Kernel
+    largest_group: int
+
+
 class Kernels:
+    """The kernels that have been built for one device."""
+
     def __init__(self, queue: cl.CommandQueue) -> None:
         self._queue = queue
         self._programs: dict[Program, cl.Program] = {}
-        self._kernels: dict[tuple[Program, str], cl.Kernel] = {}
+        self._kernels: dict[tuple[Program, str], BuiltKernel] = {}
 
-    def get(self, launch: Launch) -> cl.Kernel:
-        program, name = key = launch[:2]
-        if kernel := self._kernels.get(key):
-            return kernel
+    def get(self, launch: PlannedLaunch) -> BuiltKernel:
+        program = launch.program
+        if built := self._kernels.get((program, launch.kernel)):
+            return built
         if program not in self._programs:
             self._programs[program] = build(self._queue, program.source())
-        kernel = self._kernels[key] = cl.Kernel(self._programs[program], name)
+        kernel = cl.Kernel(self._programs[program], launch.kernel)
         # Without declared types, pyopencl takes a hundred times longer over each value.
         raw = [np.dtype(f"V{len(value)}") for value in launch.values]
         kernel.set_scalar_arg_dtypes([None] * len(launch.slots) + raw)
-        return kernel
+        built = BuiltKernel(kernel, self._largest_group(kernel))
+        self._kernels[program, launch.kernel] = built
+        return built
+
+    def _largest_group(self, kernel: cl.Kernel) -> int:
+        device = self._queue.device
+        # NVIDIA's driver reports 256 for kernels that it launches with more.
+        if canonical_vendor(device.platform.vendor) == "NVIDIA":
+            return device.max_work_group_size
+        size: int = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device)
+        return size

@@ -4,31 +4,34 @@ from blasgate_kernels.dispatch.vectors import Combination, combine
 from blasgate_kernels.plan import Plan, ceil_div
 from blasgate_kernels.views import Matrix, Vector
 
+COPY_FAMILIES = ("Vector", "Transpose")
 
-def _lines(a: Matrix, joined: bool) -> Vector:
+
+def _lines(a: Matrix, *, joined: bool) -> Vector:
+    """A matrix as a batch of vectors, or as one vector if its lines have no gaps between them."""
     if joined:
-        return Vector(a.offset, 1, 0, a.lines * a.length, a.slot)
-    return Vector(a.offset, 1, a.ld, a.length, a.slot, a.lines)
+        return Vector(slot=a.slot, offset=a.offset, n=a.lines * a.length)
+    return Vector(slot=a.slot, offset=a.offset, n=a.length, stride=a.ld, batch=a.lines)
 
 
-def copy_matrix(plan: Plan, a: Matrix, b: Matrix, alpha: complex = 1) -> None:
+def copy_matrix(plan: Plan, a: Matrix, b: Matrix, *, alpha: complex = 1) -> None:
     """B = alpha A."""
     if a.lines == 0 or a.length == 0:
         return
     if alpha == 0:
-        target = _lines(b, b.ld == b.length)
-        combine(plan, Combination.ADD, target, target, 0)
+        target = _lines(b, joined=b.ld == b.length)
+        combine(plan, Combination.ADD, target, target, alpha=0)
     elif a.across == b.across:
         joined = a.ld == b.ld == a.length
         mode = Combination.COPY if alpha == 1 else Combination.SCALE
-        combine(plan, mode, _lines(a, joined), _lines(b, joined), alpha)
+        combine(plan, mode, _lines(a, joined=joined), _lines(b, joined=joined), alpha=alpha)
     else:
         p = plan.parameters("Transpose")
         plan.launch(
-            plan.program("transpose", p),
+            plan.program(["transpose"], "Transpose"),
             "transpose",
-            (ceil_div(a.length, p.TILE), ceil_div(a.lines, p.TILE)),
-            (p.LANES, p.LINES),
-            (a.slot, b.slot),
-            *(a.struct, b.struct, plan.element.number(alpha)),
+            groups=(ceil_div(a.length, p.TILE), ceil_div(a.lines, p.TILE)),
+            group_size=(p.LANES, p.LINES),
+            slots=[a.slot, b.slot],
+            values=[a.struct, b.struct, plan.element.number(alpha)],
         )

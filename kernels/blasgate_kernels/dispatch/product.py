@@ -1,147 +1,75 @@
 """C = alpha A B + beta C, for every structure of A, B and C, and for batches."""
 
-import struct
-from typing import NamedTuple
-
+from blasgate_kernels.dispatch.indirect import try_indirect, try_tensor
 from blasgate_kernels.dispatch.moves import copy_matrix
-from blasgate_kernels.plan import (
-    NOTHING,
-    TABLE,
-    WORKSPACE,
-    Plan,
-    Variant,
-    ceil_div,
-    round_up,
-    splits,
-)
-from blasgate_kernels.programs import Program
+from blasgate_kernels.dispatch.tiles import Product, oriented, tile_program
+from blasgate_kernels.families.products import SKINNY_SIDE, tile_sides
+from blasgate_kernels.plan import WORKSPACE, Plan, Variant, ceil_div, spans
 from blasgate_kernels.views import Matrix, dense
-from blasgate_params.values import ParameterSet
 
-SKINNY_SIDE = 64
-SMALL_AREA = 1536**2
-
-
-class _Product(NamedTuple):
-    """As kernels want it: C's rows are contiguous, and `b` is transposed."""
-
-    a: Matrix
-    b: Matrix
-    c: Matrix
-    k: int
-    scalars: tuple[bytes, bytes]
-    table: int
-
-    def values(self, parts: int = 1) -> tuple[bytes, ...]:
-        sizes = struct.pack("3i", self.k, self.table == TABLE, parts)
-        return self.a.struct + self.b.struct + self.c.struct + sizes, *self.scalars
-
-    def tiles(self, rows: int, columns: int) -> tuple[int, int]:
-        return ceil_div(self.c.lines, rows), ceil_div(self.c.length, columns)
+PRODUCT_FAMILIES = ("GemmRoutine", "GemmDirect", "Gemm", "GemmTensor")
+IN_PLACE_PRODUCT_FAMILIES = ("Vector", *PRODUCT_FAMILIES)
 
 
-def _tiled(plan: Plan, files: str, p: ParameterSet) -> tuple[Program, int, int]:
-    rows, columns = p.TM * p.MR, p.TN * p.NV * p.VW
-    width = p.VW if plan.element.parts == 1 else 1
-    files = f"gemm_common gemm_tile {files}"
-    return plan.program(files, p, width, MT=rows, NT=columns, packed="real"), rows, columns
-
-
-def _direct(plan: Plan, job: _Product) -> None:
+def _direct(plan: Plan, job: Product) -> None:
     p = plan.parameters("GemmDirect")
-    program, rows, columns = _tiled(plan, "gemm_direct", p)
-    slots = (job.a.slot, job.b.slot, job.c.slot, job.table)
-    groups = (*job.tiles(rows, columns), job.c.batch)
-    plan.launch(program, "gemm_direct", groups, (p.TN, p.TM), slots, *job.values())
-
-
-def _pack(
-    plan: Plan,
-    job: _Product,
-    program: Program,
-    p: ParameterSet,
-    tile: tuple[int, int],
-    size: int,
-) -> int:
-    """Packs both factors into items of `size` bytes, and returns their offset in the workspace."""
-    panels = job.tiles(*tile)
-    rows = sum(
-        count * height * (job.c.batch if factor.stride or job.table == TABLE else 1)
-        for factor, count, height in zip((job.a, job.b), panels, tile, strict=True)
-    )
-    offset = plan.reserve(rows * round_up(job.k, p.KP) * plan.element.parts, size)
-    groups = (ceil_div(job.k, p.KP), sum(panels), job.c.batch)
-    slots = (job.a.slot, job.b.slot, WORKSPACE, job.table)
-    plan.launch(program, "gemm_pack", groups, (p.PACK_WGS,), slots, *job.values(), offset)
-    return offset
-
-
-def _indirect(plan: Plan, job: _Product) -> None:
-    c = job.c
-    skinny, small = min(c.lines, c.length) <= SKINNY_SIDE, c.lines * c.length < SMALL_AREA
-    p = plan.parameters("Gemm.skinny" if skinny else "Gemm.small" if small else "Gemm")
-    program, rows, columns = _tiled(plan, "gemm_pack gemm_indirect", p)
-    name = plan.choose(
-        Variant("gemm_local", {"STAGED=1": p.STAGED == 1}),
-        Variant("gemm_register", {"STAGED=0": p.STAGED == 0}),
-    )
-    panels = _pack(plan, job, program, p, (rows, columns), plan.element.real_size)
-    down, across = job.tiles(rows, columns)
-    parts = splits(p, down * across * c.batch, job.k)
-    partials = 0
-    if parts > 1:
-        count = parts * c.batch * c.lines * across * columns
-        partials = plan.reserve(count, plan.element.number_size)
-    values: list[bytes | int] = [*job.values(parts), partials]
-    slots = (WORKSPACE, c.slot, WORKSPACE, job.table)
+    rows, columns = tile_sides(p)
     plan.launch(
-        program, name, (down, across, parts * c.batch), (p.TN, p.TM), slots, *values, panels
+        tile_program(plan, ["gemm_direct"], "GemmDirect"),
+        "gemm_direct",
+        groups=(ceil_div(job.c.lines, rows), ceil_div(job.c.length, columns), job.c.batch),
+        group_size=(p.TN, p.TM),
+        slots=[job.a.slot, job.b.slot, job.c.slot, job.table_slot],
+        values=job.values(),
     )
-    if parts > 1:
-        groups = (ceil_div(c.length, 1024), c.lines, c.batch)
-        plan.launch(program, "gemm_unpack", groups, (p.PACK_WGS,), slots[1:], *values)
 
 
-def _tensor(plan: Plan, job: _Product) -> None:
-    p = plan.parameters("GemmTensor")
-    tile = 16 * p.WM * p.FM, 16 * p.WN * p.FN
-    files = "gemm_common gemm_fragments gemm_pack gemm_tensor"
-    program = plan.program(files, p, 4, MT=tile[0], NT=tile[1], packed="stored", TENSOR=1, ALIGN=1)
-    panels = _pack(plan, job, program, p, tile, plan.element.size)
-    groups, slots = (*job.tiles(*tile), job.c.batch), (WORKSPACE, job.c.slot, job.table)
-    plan.launch(program, "gemm_tensor", groups, (32 * p.WM * p.WN,), slots, *job.values(), panels)
+def _direct_in_place(plan: Plan, a: Matrix, c: Matrix, *, alpha: complex, beta: complex) -> None:
+    """C = alpha A C + beta C, from a copy of as many of C's columns at a time as fit."""
+    width = max(plan.room // (c.rows * plan.element.size), 1)
+    for columns in spans(c.columns, width):
+        target = c.block(range(c.rows), columns)
+        with plan.step():
+            offset = plan.reserve(target.lines * target.length, plan.element.size)
+            copy = dense(WORKSPACE, offset, target.lines, target.length)._replace(across=c.across)
+            copy_matrix(plan, target, copy)
+            _direct(plan, oriented(plan, a, copy, target, k=c.rows, alpha=alpha, beta=beta))
 
 
-def _copied(plan: Plan, source: Matrix) -> Matrix:
-    offset = plan.reserve(source.lines * source.length, plan.element.size)
-    copy = dense(WORKSPACE, offset, source.lines, source.length)._replace(across=source.across)
-    copy_matrix(plan, source, copy)
-    return copy
+def _choose_path(plan: Plan, *, m: int, n: int, k: int) -> str:
+    p = plan.parameters("GemmRoutine")
+    # Packing pays through reuse, of which a thin product has little, or by splitting a long sum.
+    is_bulky = m * n * k >= p.MIN_INDIRECT_SIZE**3 and min(m, n) > p.THIN_SIDE
+    packing_pays = is_bulky or k > 2 * p.MIN_INDIRECT_SIZE
+    is_skinny = min(m, n) <= SKINNY_SIDE
+    has_terms = {"a k above 0 and an alpha other than 0": k > 0}
+    has_cores = {"tensor cores for it": plan.element.letter in plan.limits.tensor_precisions}
+    return plan.choose(
+        Variant("gemm_tensor", has_terms | has_cores, preferred=packing_pays and not is_skinny),
+        Variant("gemm_local", has_terms, preferred=packing_pays),
+        Variant("gemm_register", has_terms, preferred=packing_pays),
+        Variant("gemm_direct"),
+    )
 
 
 def product(
-    plan: Plan, a: Matrix, b: Matrix, c: Matrix, alpha: complex = 1, beta: complex = 0
+    plan: Plan, a: Matrix, b: Matrix, c: Matrix, *, alpha: complex = 1, beta: complex = 0
 ) -> None:
-    """Either factor may be C itself. A listed batch has its scalars in the plan's table."""
-    m, n, k = c.rows, c.columns, 0 if alpha == 0 else a.columns
-    if m == 0 or n == 0 or c.batch == 0 or (k == 0 and beta == 1):
+    """C = alpha A B + beta C. A listed batch has its scalars in the plan's table.
+
+    B may be C itself if A is triangular.
+    """
+    k = 0 if alpha == 0 else a.columns
+    if c.rows == 0 or c.columns == 0 or c.batch == 0 or (k == 0 and beta == 1):
         return
-    p = plan.parameters("GemmRoutine")
-    threshold = p.MIN_INDIRECT_SIZE
-    # Packing pays through reuse, of which a thin product has little, or by splitting a long sum.
-    large = (m * n * k >= threshold**3 and min(m, n) > p.THIN_SIDE) or k > 2 * threshold
-    has_terms = {"a k above 0 and an alpha other than 0": k > 0}
-    has_cores = {"tensor cores for it": plan.element.letter in plan.limits.tensor_precisions}
-    path = plan.choose(
-        Variant("gemm_tensor", has_terms | has_cores, large and min(m, n) > SKINNY_SIDE),
-        Variant("gemm_local", has_terms, large),
-        Variant("gemm_register", has_terms, large),
-        Variant("gemm_direct"),
-    )
+    path = _choose_path(plan, m=c.rows, n=c.columns, k=k)
+    job = oriented(plan, a, b, c, k=k, alpha=alpha, beta=beta)
     with plan.step():
-        if path == "gemm_direct" and k:  # the other paths read only their packed copies
-            a, b = (_copied(plan, factor) if factor is c else factor for factor in (a, b))
-        a, b, c = (b.transposed(), a, c.transposed()) if c.across else (a, b.transposed(), c)
-        scalars = plan.element.number(alpha if k else 0), plan.element.number(beta)
-        job = _Product(a, b, c, k, scalars, TABLE if plan.table else NOTHING)
-        {"gemm_tensor": _tensor, "gemm_direct": _direct}.get(path, _indirect)(plan, job)
+        if path == "gemm_tensor" and try_tensor(plan, job):
+            return
+        if path != "gemm_direct" and try_indirect(plan, job):
+            return
+    if b is c and k > 0:
+        _direct_in_place(plan, a, c, alpha=alpha, beta=beta)
+    else:
+        _direct(plan, job)

@@ -3,14 +3,16 @@
 from blasgate_kernels.plan import Plan, ceil_div
 from blasgate_kernels.views import Matrix, Vector
 
+RANK_FAMILIES = ("Rank",)
+
 
 def rank_update(
     plan: Plan,
     a: Matrix,
     x: Vector,
     y: Vector,
-    alpha: complex,
     *,
+    alpha: complex,
     conjugate: bool = False,
     twice: bool = False,
 ) -> None:
@@ -20,20 +22,24 @@ def rank_update(
     if a.across:
         x, y = y, x
     p = plan.parameters("Rank")
-    along_lines = [x, y] if twice else [y]
-    name, width = plan.vectorise(
-        "rank_update",
-        p,
-        contiguous=all(view.inc == 1 for view in along_lines),
-        aligned=a.aligned(p.VW) and all(view.aligned(p.VW) for view in along_lines),
-    )
-    second = alpha.conjugate() if conjugate else alpha
+    form, width = plan.choose_form("rank_update", p, [a, x, y] if twice else [a, y])
+    second_alpha = alpha.conjugate() if conjugate else alpha
+    flip_line = conjugate and a.across
+    flip_position = conjugate and not a.across
     plan.launch(
-        plan.program("rank", p, width),
-        name,
-        (ceil_div(a.length, p.LANES * p.WPT * width), ceil_div(a.lines, p.LINES)),
-        (p.LANES, p.LINES),
-        (a.slot, x.slot, y.slot),
-        *(a.struct, x.struct, y.struct, plan.element.number(alpha), plan.element.number(second)),
-        *(conjugate and a.across, conjugate and not a.across, twice),
+        plan.program(["rank"], "Rank", width=width),
+        form,
+        groups=(ceil_div(a.length, p.LANES * p.WPT * width), ceil_div(a.lines, p.LINES)),
+        group_size=(p.LANES, p.LINES),
+        slots=[a.slot, x.slot, y.slot],
+        values=[
+            a.struct,
+            x.struct,
+            y.struct,
+            plan.element.number(alpha),
+            plan.element.number(second_alpha),
+            flip_line,
+            flip_position,
+            twice,
+        ],
     )

@@ -1,29 +1,64 @@
 """Element-wise operations and reductions."""
 
 import struct
+from collections.abc import Sequence
 from enum import IntEnum
 
 from blasgate_kernels.plan import NOTHING, TABLE, WORKSPACE, Plan, ceil_div, splits
 from blasgate_kernels.views import Vector
 
-# These mirror the constants of elementwise.cl and reduce.cl.
-Combination = IntEnum("Combination", "COPY SCALE STRETCH ADD PRODUCT", start=0)
-Rotation = IntEnum("Rotation", "SWAP GIVENS MODIFIED", start=0)
-Reduction = IntEnum("Reduction", "DOT SUM NORM SEARCH", start=0)
+ELEMENTWISE_FAMILIES = ("Vector",)
+REDUCTION_FAMILIES = ("Reduce",)
+
+
+class Combination(IntEnum):
+    """The modes of `combine` in elementwise.cl."""
+
+    COPY = 0
+    SCALE = 1
+    STRETCH = 2
+    ADD = 3
+    PRODUCT = 4
+
+
+class Rotation(IntEnum):
+    """The modes of `rotate` in elementwise.cl."""
+
+    SWAP = 0
+    GIVENS = 1
+    MODIFIED = 2
+
+
+class Reduction(IntEnum):
+    """The operations of reduce.cl."""
+
+    DOT = 0
+    SUM = 1
+    NORM = 2
+    SEARCH = 3
 
 
 def _elementwise(
-    plan: Plan, kernel: str, views: list[Vector], slots: tuple[int, ...], *values: bytes | int
+    plan: Plan,
+    kernel: str,
+    views: Sequence[Vector],
+    *,
+    slots: Sequence[int],
+    values: Sequence[bytes | int],
 ) -> None:
     n, batch = views[0].n, views[0].batch
     if n == 0 or batch == 0:
         return
     p = plan.parameters("Vector")
-    contiguous = all(view.inc == 1 for view in views)
-    aligned = all(view.aligned(p.VW) for view in views)
-    name, width = plan.vectorise(kernel, p, contiguous=contiguous, aligned=aligned)
-    groups = (ceil_div(n, p.WGS * p.WPT * width), batch)
-    plan.launch(plan.program("elementwise", p, width), name, groups, (p.WGS,), slots, n, *values)
+    form, width = plan.choose_form(kernel, p, views)
+    plan.launch(
+        plan.program(["elementwise"], "Vector", width=width),
+        form,
+        groups=(ceil_div(n, p.WGS * p.WPT * width), batch),
+        group_size=(p.WGS,),
+        slots=slots,
+        values=[n, *values],
+    )
 
 
 def combine(
@@ -31,18 +66,24 @@ def combine(
     mode: Combination,
     x: Vector,
     z: Vector,
+    *,
     alpha: complex = 1,
     beta: complex = 0,
     y: Vector | None = None,
 ) -> None:
+    """z = alpha x y + beta z, or as much of that as the mode has."""
     if alpha == 0 and beta == 1:
         return
     y = y or x
     listed = bool(plan.table)
-    slots = (x.slot, y.slot, z.slot, TABLE if listed else NOTHING)
-    scalars = plan.element.number(alpha), plan.element.number(beta)
-    values = (x.struct, y.struct, z.struct, *scalars, mode, listed)
-    _elementwise(plan, "combine", [x, y, z], slots, *values)
+    number = plan.element.number
+    _elementwise(
+        plan,
+        "combine",
+        [x, y, z],
+        slots=[x.slot, y.slot, z.slot, TABLE if listed else NOTHING],
+        values=[x.struct, y.struct, z.struct, number(alpha), number(beta), mode, listed],
+    )
 
 
 def rotate(
@@ -50,14 +91,20 @@ def rotate(
     mode: Rotation,
     x: Vector,
     y: Vector,
-    c: complex = 0,
-    s: complex = 0,
+    *,
+    cosine: float = 0,
+    sine: float = 0,
     param: Vector | None = None,
 ) -> None:
-    slots = (x.slot, y.slot, param.slot if param else NOTHING)
-    angle = plan.element.real(c.real), plan.element.real(s.real)
-    values = (x.struct, y.struct, param.offset if param else 0, *angle, mode)
-    _elementwise(plan, "rotate", [x, y], slots, *values)
+    """Replaces x and y by two combinations of them."""
+    real = plan.element.real
+    _elementwise(
+        plan,
+        "rotate",
+        [x, y],
+        slots=[x.slot, y.slot, param.slot if param else NOTHING],
+        values=[x.struct, y.struct, param.offset if param else 0, real(cosine), real(sine), mode],
+    )
 
 
 def reduce(
@@ -65,26 +112,35 @@ def reduce(
     operation: Reduction,
     x: Vector,
     result: Vector,
-    y: Vector | None = None,
     *,
+    y: Vector | None = None,
     absolute: bool = False,
     negate: bool = False,
     narrow: bool = False,
-    bias: complex = 0,
+    bias: float = 0,
 ) -> None:
+    """Folds x, or x and y, into one element. reduce.cl says what the flags mean."""
     y = y or x
     p = plan.parameters("Reduce")
-    contiguous, aligned = x.inc == 1 and y.inc == 1, x.aligned(p.VW) and y.aligned(p.VW)
-    name, width = plan.vectorise("reduce", p, contiguous=contiguous, aligned=aligned)
-    program = plan.program("reduce", p, width, OPERATION=int(operation))
-    groups = splits(p, 1, x.n)
-    partials = WORKSPACE if groups > 1 else NOTHING
-    ending = (
-        struct.pack("4i", absolute, negate, result.offset, narrow),
-        plan.element.real(bias.real),
+    form, width = plan.choose_form("reduce", p, [x, y])
+    program = plan.program(["reduce"], "Reduce", width=width, OPERATION=int(operation))
+    parts = splits(p, groups=1, depth=x.n)
+    options = struct.pack("4i", absolute, negate, result.offset, narrow)
+    plan.launch(
+        program,
+        form,
+        groups=(parts,),
+        group_size=(p.WGS,),
+        slots=[x.slot, y.slot, result.slot, WORKSPACE if parts > 1 else NOTHING],
+        values=[x.n, x.struct, y.struct, options, plan.element.real(bias)],
     )
-    slots = (x.slot, y.slot, result.slot, partials)
-    plan.launch(program, name, (groups,), (p.WGS,), slots, x.n, x.struct, y.struct, *ending)
-    if groups > 1:
-        plan.reserve(3 * groups, plan.element.real_size)
-        plan.launch(program, "reduce_finish", (1,), (p.WGS,), slots[2:], groups, *ending)
+    if parts > 1:
+        plan.reserve(3 * parts, plan.element.real_size)
+        plan.launch(
+            program,
+            "reduce_finish",
+            groups=(1,),
+            group_size=(p.WGS,),
+            slots=[result.slot, WORKSPACE],
+            values=[parts, options, plan.element.real(bias)],
+        )

@@ -1,20 +1,21 @@
 // What all matrix products share: C = alpha A B' + beta C, with A m by k, B n by k and C's rows
 // contiguous. A group computes an MT by NT tile. The grid's third dimension runs over the batch.
 
-typedef struct { Matrix a, b, c; int k, listed, splits; } Product;
+typedef struct { Matrix a, b, c; int k, listed, splits, first_item; } Product;
 typedef struct { number alpha, beta; Matrix a, b, c; } Member;
 
 #define SCALARS global const Item* items, Product p, number alpha, number beta
 
 INLINE Member batch_member(SCALARS, int index) {
   Member m = {alpha, beta, p.a, p.b, p.c};
+  items += p.first_item;
   if (p.listed) {
     m.alpha = items[index].alpha;
     m.beta = items[index].beta;
   }
-  m.a.offset = p.listed ? items[index].offset[0] : p.a.offset + index * p.a.stride;
-  m.b.offset = p.listed ? items[index].offset[1] : p.b.offset + index * p.b.stride;
-  m.c.offset = p.listed ? items[index].offset[2] : p.c.offset + index * p.c.stride;
+  m.a.offset += p.listed ? items[index].offset[0] : index * p.a.stride;
+  m.b.offset += p.listed ? items[index].offset[1] : index * p.b.stride;
+  m.c.offset += p.listed ? items[index].offset[2] : index * p.c.stride;
   return m;
 }
 

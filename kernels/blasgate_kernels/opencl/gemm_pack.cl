@@ -12,13 +12,15 @@ INLINE long panel_start(Product p, int member, int members, bool of_a, int panel
   return depth * NT * ((p.b.stride || p.listed ? member : 0) * PANELS_OF_B(p) + panel);
 }
 
-INLINE void pack_slab(local real* tile, Matrix m, global const stored* data, int panel, int front,
+// Where the packed part of the factors begins, when a product is done in pieces.
+typedef struct { int row_of_a, row_of_b, k; } Origin;
+
+INLINE void pack_slab(local real* tile, Matrix m, global const stored* data, int top, int front,
                       const int rows, bool of_a, global packed* target) {
   const int thread = get_local_id(0), threads = PACK_WGS;
   const int pitch = rows + (PACK_WGS > 1);
-  stage(tile, pitch, m, data, panel * rows, front, rows, KP, thread, threads);
+  stage(tile, pitch, m, data, top, front, rows, KP, thread, threads);
   BARRIER;
-  target += (long)front * PARTS * rows;
 #if TENSOR
   write_fragments(tile, pitch, rows, of_a, target);
 #else
@@ -29,7 +31,7 @@ INLINE void pack_slab(local real* tile, Matrix m, global const stored* data, int
 
 kernel GROUP(PACK_WGS, 1) void gemm_pack(
     global const stored* a, global const stored* b, global packed* panels, SCALARS,
-    int panels_offset) {
+    int panels_offset, Origin origin) {
   local real tile[KP * PARTS * ((MT > NT ? MT : NT) + 1)];
   const int member = get_group_id(2);
   const Member m = batch_member(items, p, alpha, beta, member);
@@ -43,6 +45,8 @@ kernel GROUP(PACK_WGS, 1) void gemm_pack(
   // A factor that the whole batch shares is packed once.
   if (member > 0 && !p.listed && (of_a ? p.a.stride : p.b.stride) == 0) return;
   panels += panels_offset + panel_start(p, member, get_num_groups(2), of_a, panel);
-  if (of_a) pack_slab(tile, m.a, a, panel, slab * KP, MT, true, panels);
-  else pack_slab(tile, m.b, b, panel, slab * KP, NT, false, panels);
+  panels += (long)slab * KP * PARTS * (of_a ? MT : NT);
+  const int front = origin.k + slab * KP;
+  if (of_a) pack_slab(tile, m.a, a, origin.row_of_a + panel * MT, front, MT, true, panels);
+  else pack_slab(tile, m.b, b, origin.row_of_b + panel * NT, front, NT, false, panels);
 }

@@ -1,25 +1,27 @@
 """Matrix-vector routines. Those that differ only in storage and symmetry share one definition."""
 
-from blasgate_kernels.arguments import Argument
-from blasgate_kernels.dispatch.matvec import matvec
-from blasgate_kernels.dispatch.rank import rank_update
-from blasgate_kernels.dispatch.solve import solve_vector
+from blasgate_kernels.arguments import Access, Argument, output_access
+from blasgate_kernels.dispatch.matvec import MATVEC_FAMILIES, matvec, triangular_matvec
+from blasgate_kernels.dispatch.rank import RANK_FAMILIES, rank_update
+from blasgate_kernels.dispatch.solve import VECTOR_SOLVE_FAMILIES, solve_vector
 from blasgate_kernels.plan import Plan
 from blasgate_kernels.routine import Method, routine
-from blasgate_kernels.views import HERMITIAN, SYMMETRIC, Matrix
+from blasgate_kernels.views import Matrix, Mirror
 
-_PRECISIONS = {SYMMETRIC: "hsd", HERMITIAN: "cz"}
+_PRECISIONS = {Mirror.SYMMETRIC: "hsd", Mirror.HERMITIAN: "cz"}
 
 
 def _multiply(
-    plan: Plan, a: Matrix, x: Argument, y: Argument, alpha: complex, beta: complex
+    plan: Plan, a: Matrix, x: Argument, y: Argument, *, alpha: complex, beta: complex
 ) -> None:
-    scalars = plan.scalar("alpha", alpha), plan.scalar("beta", beta)
-    matvec(plan, a, x.vector(a.columns), y.vector(a.rows), *scalars)
+    alpha, beta = plan.scalar("alpha", alpha), plan.scalar("beta", beta)
+    source = x.vector(a.columns)
+    target = y.vector(a.rows, access=output_access(beta))
+    matvec(plan, a, source, target, alpha=alpha, beta=beta)
 
 
 def _general(name: str, storage: str) -> Method:
-    @routine(name=name)
+    @routine(name=name, families=MATVEC_FAMILIES)
     def method(
         plan: Plan,
         a: Argument,
@@ -31,13 +33,13 @@ def _general(name: str, storage: str) -> Method:
         trans: str = "n",
     ) -> None:
         """y = alpha op(A) x + beta y"""
-        _multiply(plan, a.matrix(storage, trans=trans), x, y, alpha, beta)
+        _multiply(plan, a.matrix(storage, trans=trans), x, y, alpha=alpha, beta=beta)
 
     return method
 
 
-def _mirrored(name: str, storage: str, mirror: int) -> Method:
-    @routine(_PRECISIONS[mirror], name)
+def _mirrored(name: str, storage: str, mirror: Mirror) -> Method:
+    @routine(name=name, families=MATVEC_FAMILIES, precisions=_PRECISIONS[mirror])
     def method(
         plan: Plan,
         a: Argument,
@@ -49,58 +51,69 @@ def _mirrored(name: str, storage: str, mirror: int) -> Method:
         beta: complex = 0,
     ) -> None:
         """y = alpha A x + beta y, from one triangle of A"""
-        _multiply(plan, a.matrix(storage, uplo=uplo, mirror=mirror), x, y, alpha, beta)
+        _multiply(plan, a.matrix(storage, uplo=uplo, mirror=mirror), x, y, alpha=alpha, beta=beta)
 
     return method
 
 
-def _triangular(name: str, storage: str, *, solve: bool) -> Method:
-    @routine("sdcz" if solve else "hsdcz", name)
+def _triangular(name: str, storage: str) -> Method:
+    @routine(name=name, families=MATVEC_FAMILIES)
     def method(
         plan: Plan, a: Argument, x: Argument, *, uplo: str, trans: str = "n", diag: str = "nonunit"
     ) -> None:
-        """x = op(A) x, or in the solves op(A)^-1 x, for a triangular A"""
+        """x = op(A) x for a triangular A"""
         triangle = a.matrix(storage, trans=trans, uplo=uplo, diag=diag)
-        view = x.vector(triangle.rows)
-        if solve:
-            solve_vector(plan, triangle, view)
-        else:
-            matvec(plan, triangle, view, view, in_place=True)
+        triangular_matvec(plan, triangle, x.vector(triangle.rows, access=Access.UPDATE))
+
+    return method
+
+
+def _solve(name: str, storage: str) -> Method:
+    @routine(name=name, families=VECTOR_SOLVE_FAMILIES, precisions="sdcz")
+    def method(
+        plan: Plan, a: Argument, x: Argument, *, uplo: str, trans: str = "n", diag: str = "nonunit"
+    ) -> None:
+        """x = op(A)^-1 x for a triangular A"""
+        triangle = a.matrix(storage, trans=trans, uplo=uplo, diag=diag)
+        solve_vector(plan, triangle, x.vector(triangle.rows, access=Access.UPDATE))
 
     return method
 
 
 def _outer(name: str, precisions: str, *, conjugate: bool = False) -> Method:
-    @routine(precisions, name)
+    @routine(name=name, families=RANK_FAMILIES, precisions=precisions)
     def method(plan: Plan, x: Argument, y: Argument, a: Argument, *, alpha: complex = 1) -> None:
         """A += alpha x y', with y conjugated in gerc"""
-        view = a.matrix()
-        factors = x.vector(view.rows), y.vector(view.columns)
-        rank_update(plan, view, *factors, plan.scalar("alpha", alpha), conjugate=conjugate)
+        target = a.matrix(access=Access.UPDATE)
+        left, right = x.vector(target.rows), y.vector(target.columns)
+        alpha = plan.scalar("alpha", alpha)
+        rank_update(plan, target, left, right, alpha=alpha, conjugate=conjugate)
 
     return method
 
 
-def _rank_1(name: str, storage: str, mirror: int) -> Method:
-    @routine(_PRECISIONS[mirror], name)
-    def method(plan: Plan, x: Argument, a: Argument, *, uplo: str, alpha: float = 1) -> None:
+def _rank_1(name: str, storage: str, mirror: Mirror) -> Method:
+    @routine(name=name, families=RANK_FAMILIES, precisions=_PRECISIONS[mirror])
+    def method(plan: Plan, x: Argument, a: Argument, *, uplo: str, alpha: complex = 1) -> None:
         """A += alpha x x' on one triangle, for a real alpha"""
-        view = a.matrix(storage, uplo=uplo, mirror=mirror)
-        factor, scale = x.vector(view.rows), plan.scalar("alpha", alpha, real=True)
-        rank_update(plan, view, factor, factor, scale, conjugate=True)
+        target = a.matrix(storage, access=Access.UPDATE, uplo=uplo, mirror=mirror)
+        factor = x.vector(target.rows)
+        alpha = plan.scalar("alpha", alpha, real=True)
+        rank_update(plan, target, factor, factor, alpha=alpha, conjugate=True)
 
     return method
 
 
-def _rank_2(name: str, storage: str, mirror: int) -> Method:
-    @routine(_PRECISIONS[mirror], name)
+def _rank_2(name: str, storage: str, mirror: Mirror) -> Method:
+    @routine(name=name, families=RANK_FAMILIES, precisions=_PRECISIONS[mirror])
     def method(
         plan: Plan, x: Argument, y: Argument, a: Argument, *, uplo: str, alpha: complex = 1
     ) -> None:
         """A += alpha x y' + conj(alpha) y x' on one triangle"""
-        view = a.matrix(storage, uplo=uplo, mirror=mirror)
-        factors = x.vector(view.rows), y.vector(view.rows)
-        rank_update(plan, view, *factors, plan.scalar("alpha", alpha), conjugate=True, twice=True)
+        target = a.matrix(storage, access=Access.UPDATE, uplo=uplo, mirror=mirror)
+        left, right = x.vector(target.rows), y.vector(target.rows)
+        alpha = plan.scalar("alpha", alpha)
+        rank_update(plan, target, left, right, alpha=alpha, conjugate=True, twice=True)
 
     return method
 
@@ -108,26 +121,26 @@ def _rank_2(name: str, storage: str, mirror: int) -> Method:
 class Level2:
     gemv = _general("gemv", "matrix")
     gbmv = _general("gbmv", "banded")
-    symv = _mirrored("symv", "matrix", SYMMETRIC)
-    sbmv = _mirrored("sbmv", "banded", SYMMETRIC)
-    spmv = _mirrored("spmv", "packed", SYMMETRIC)
-    hemv = _mirrored("hemv", "matrix", HERMITIAN)
-    hbmv = _mirrored("hbmv", "banded", HERMITIAN)
-    hpmv = _mirrored("hpmv", "packed", HERMITIAN)
-    trmv = _triangular("trmv", "matrix", solve=False)
-    tbmv = _triangular("tbmv", "banded", solve=False)
-    tpmv = _triangular("tpmv", "packed", solve=False)
-    trsv = _triangular("trsv", "matrix", solve=True)
-    tbsv = _triangular("tbsv", "banded", solve=True)
-    tpsv = _triangular("tpsv", "packed", solve=True)
+    symv = _mirrored("symv", "matrix", Mirror.SYMMETRIC)
+    sbmv = _mirrored("sbmv", "banded", Mirror.SYMMETRIC)
+    spmv = _mirrored("spmv", "packed", Mirror.SYMMETRIC)
+    hemv = _mirrored("hemv", "matrix", Mirror.HERMITIAN)
+    hbmv = _mirrored("hbmv", "banded", Mirror.HERMITIAN)
+    hpmv = _mirrored("hpmv", "packed", Mirror.HERMITIAN)
+    trmv = _triangular("trmv", "matrix")
+    tbmv = _triangular("tbmv", "banded")
+    tpmv = _triangular("tpmv", "packed")
+    trsv = _solve("trsv", "matrix")
+    tbsv = _solve("tbsv", "banded")
+    tpsv = _solve("tpsv", "packed")
     ger = _outer("ger", "hsd")
     geru = _outer("geru", "cz")
     gerc = _outer("gerc", "cz", conjugate=True)
-    syr = _rank_1("syr", "matrix", SYMMETRIC)
-    spr = _rank_1("spr", "packed", SYMMETRIC)
-    her = _rank_1("her", "matrix", HERMITIAN)
-    hpr = _rank_1("hpr", "packed", HERMITIAN)
-    syr2 = _rank_2("syr2", "matrix", SYMMETRIC)
-    spr2 = _rank_2("spr2", "packed", SYMMETRIC)
-    her2 = _rank_2("her2", "matrix", HERMITIAN)
-    hpr2 = _rank_2("hpr2", "packed", HERMITIAN)
+    syr = _rank_1("syr", "matrix", Mirror.SYMMETRIC)
+    spr = _rank_1("spr", "packed", Mirror.SYMMETRIC)
+    her = _rank_1("her", "matrix", Mirror.HERMITIAN)
+    hpr = _rank_1("hpr", "packed", Mirror.HERMITIAN)
+    syr2 = _rank_2("syr2", "matrix", Mirror.SYMMETRIC)
+    spr2 = _rank_2("spr2", "packed", Mirror.SYMMETRIC)
+    her2 = _rank_2("her2", "matrix", Mirror.HERMITIAN)
+    hpr2 = _rank_2("hpr2", "packed", Mirror.HERMITIAN)

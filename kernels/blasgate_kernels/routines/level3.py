@@ -1,28 +1,31 @@
 """Matrix-matrix routines."""
 
-from blasgate_kernels.arguments import Argument, option
-from blasgate_kernels.dispatch.product import product
-from blasgate_kernels.dispatch.solve import solve_matrix
+from blasgate_kernels.arguments import Access, Argument, option, output_access
+from blasgate_kernels.dispatch.product import IN_PLACE_PRODUCT_FAMILIES, PRODUCT_FAMILIES, product
+from blasgate_kernels.dispatch.solve import MATRIX_SOLVE_FAMILIES, solve_matrix
 from blasgate_kernels.plan import Plan
 from blasgate_kernels.routine import Method, routine
-from blasgate_kernels.views import HERMITIAN, SYMMETRIC, Matrix
+from blasgate_kernels.views import Matrix, Mirror
 
-_PRECISIONS = {SYMMETRIC: "hsdcz", HERMITIAN: "cz"}
+_PRECISIONS = {Mirror.SYMMETRIC: "hsdcz", Mirror.HERMITIAN: "cz"}
 
 
 def factors(
-    a: Argument, b: Argument, c: Matrix, trans_a: str = "n", trans_b: str = "n"
+    a: Argument, b: Argument, c: Matrix, *, trans_a: str, trans_b: str, listed: bool = False
 ) -> tuple[Matrix, Matrix]:
     """op(A) and op(B), checked against C. A single matrix serves a whole batch."""
-    batch_a, batch_b = (1 if each.geometry.batch == 1 else c.batch for each in (a, b))
-    k = a.geometry.columns if option("trans_a", trans_a, "n", "t", "c") == "n" else a.geometry.rows
+    option("trans_a", trans_a, "n", "t", "c")
     option("trans_b", trans_b, "n", "t", "c")
-    left = a.matrix(trans=trans_a, shape=(c.rows, k), batch=batch_a)
-    return left, b.matrix(trans=trans_b, shape=(k, c.columns), batch=batch_b)
+    k = a.geometry.columns if trans_a == "n" else a.geometry.rows
+    batch_a = 1 if a.geometry.batch == 1 else c.batch
+    batch_b = 1 if b.geometry.batch == 1 else c.batch
+    left = a.matrix(trans=trans_a, shape=(c.rows, k), batch=batch_a, listed=listed)
+    right = b.matrix(trans=trans_b, shape=(k, c.columns), batch=batch_b, listed=listed)
+    return left, right
 
 
 def _general(name: str, *, batch: int | None) -> Method:
-    @routine(name=name)
+    @routine(name=name, families=PRODUCT_FAMILIES)
     def method(
         plan: Plan,
         a: Argument,
@@ -35,43 +38,22 @@ def _general(name: str, *, batch: int | None) -> Method:
         trans_b: str = "n",
     ) -> None:
         """C = alpha op(A) op(B) + beta C"""
-        for each in (a, b, c):
-            if each.geometry.offsets is not None:
-                raise each.refusal("a list of offsets needs gemmbatched")
-        target = c.matrix(written=True, batch=batch)
-        scalars = plan.scalar("alpha", alpha), plan.scalar("beta", beta)
-        product(plan, *factors(a, b, target, trans_a, trans_b), target, *scalars)
+        alpha, beta = plan.scalar("alpha", alpha), plan.scalar("beta", beta)
+        target = c.matrix(access=output_access(beta), batch=batch)
+        left, right = factors(a, b, target, trans_a=trans_a, trans_b=trans_b)
+        product(plan, left, right, target, alpha=alpha, beta=beta)
 
     return method
 
 
-@routine()
-def gemmtr(
-    plan: Plan,
-    a: Argument,
-    b: Argument,
-    c: Argument,
-    *,
-    uplo: str,
-    alpha: complex = 1,
-    beta: complex = 0,
-    trans_a: str = "n",
-    trans_b: str = "n",
-) -> None:
-    """gemm on one triangle of C"""
-    target = c.matrix(uplo=uplo)
-    scalars = plan.scalar("alpha", alpha), plan.scalar("beta", beta)
-    product(plan, *factors(a, b, target, trans_a, trans_b), target, *scalars)
+def _square_shape(side: str, b: Matrix) -> tuple[int, int]:
+    """The shape of the square factor that stands on this side of B."""
+    order = b.rows if option("side", side, "left", "right") == "left" else b.columns
+    return order, order
 
 
-def _on_left(side: str, b: Matrix) -> tuple[bool, tuple[int, int]]:
-    """Whether the square factor stands on the left of B, and its shape."""
-    left = option("side", side, "left", "right") == "left"
-    return left, (b.rows, b.rows) if left else (b.columns, b.columns)
-
-
-def _mirrored(name: str, mirror: int) -> Method:
-    @routine(_PRECISIONS[mirror], name)
+def _mirrored(name: str, mirror: Mirror) -> Method:
+    @routine(name=name, families=PRODUCT_FAMILIES, precisions=_PRECISIONS[mirror])
     def method(
         plan: Plan,
         a: Argument,
@@ -84,28 +66,31 @@ def _mirrored(name: str, mirror: int) -> Method:
         beta: complex = 0,
     ) -> None:
         """C = alpha A B + beta C, or with B A, from one triangle of A"""
-        target = c.matrix()
-        left, shape = _on_left(side, target)
-        square = a.matrix(uplo=uplo, mirror=mirror, shape=shape)
+        alpha, beta = plan.scalar("alpha", alpha), plan.scalar("beta", beta)
+        target = c.matrix(access=output_access(beta))
+        square = a.matrix(uplo=uplo, mirror=mirror, shape=_square_shape(side, target))
         other = b.matrix(shape=(target.rows, target.columns))
-        first, second = (square, other) if left else (other, square)
-        product(plan, first, second, target, plan.scalar("alpha", alpha), plan.scalar("beta", beta))
+        left, right = (square, other) if side == "left" else (other, square)
+        product(plan, left, right, target, alpha=alpha, beta=beta)
 
     return method
 
 
 def _tall(plan: Plan, a: Argument, c: Matrix, trans: str, k: int | None = None) -> Matrix:
     """op(A) as n by k. Complex routines allow only the transpose that keeps C's symmetry."""
-    flipped = "c" if c.mirror == HERMITIAN else "t"
-    option("trans", trans, "n", *(flipped if plan.element.parts == 2 else "tc"))
-    own = a.geometry.columns if trans == "n" else a.geometry.rows
-    return a.matrix(trans=trans, shape=(c.rows, own if k is None else k))
+    if plan.element.parts == 1:
+        option("trans", trans, "n", "t", "c")
+    else:
+        option("trans", trans, "n", "c" if c.mirror is Mirror.HERMITIAN else "t")
+    if k is None:
+        k = a.geometry.columns if trans == "n" else a.geometry.rows
+    return a.matrix(trans=trans, shape=(c.rows, k))
 
 
-def _rank_k(name: str, mirror: int) -> Method:
-    hermitian = mirror == HERMITIAN
+def _rank_k(name: str, mirror: Mirror) -> Method:
+    hermitian = mirror is Mirror.HERMITIAN
 
-    @routine(_PRECISIONS[mirror], name)
+    @routine(name=name, families=PRODUCT_FAMILIES, precisions=_PRECISIONS[mirror])
     def method(
         plan: Plan,
         a: Argument,
@@ -117,19 +102,19 @@ def _rank_k(name: str, mirror: int) -> Method:
         beta: complex = 0,
     ) -> None:
         """C = alpha op(A) op(A)' + beta C on one triangle; herk's scalars are real"""
-        target = c.matrix(uplo=uplo, mirror=mirror)
-        factor = _tall(plan, a, target, trans)
-        scale = plan.scalar("alpha", alpha, real=hermitian)
-        keep = plan.scalar("beta", beta, real=hermitian)
-        product(plan, factor, factor.transposed(hermitian), target, scale, keep)
+        alpha = plan.scalar("alpha", alpha, real=hermitian)
+        beta = plan.scalar("beta", beta, real=hermitian)
+        target = c.matrix(access=output_access(beta), uplo=uplo, mirror=mirror)
+        left = _tall(plan, a, target, trans)
+        product(plan, left, left.transposed(conjugate=hermitian), target, alpha=alpha, beta=beta)
 
     return method
 
 
-def _rank_2k(name: str, mirror: int) -> Method:
-    hermitian = mirror == HERMITIAN
+def _rank_2k(name: str, mirror: Mirror) -> Method:
+    hermitian = mirror is Mirror.HERMITIAN
 
-    @routine(_PRECISIONS[mirror], name)
+    @routine(name=name, families=PRODUCT_FAMILIES, precisions=_PRECISIONS[mirror])
     def method(
         plan: Plan,
         a: Argument,
@@ -142,20 +127,63 @@ def _rank_2k(name: str, mirror: int) -> Method:
         beta: complex = 0,
     ) -> None:
         """C = P + P' + beta C on one triangle, P = alpha op(A) op(B)'; her2k's beta is real"""
-        target = c.matrix(uplo=uplo, mirror=mirror)
+        alpha, beta = plan.scalar("alpha", alpha), plan.scalar("beta", beta, real=hermitian)
+        # The second product reads what the first wrote, whatever beta is.
+        target = c.matrix(access=Access.UPDATE, uplo=uplo, mirror=mirror)
         first = _tall(plan, a, target, trans)
-        second = _tall(plan, b, target, trans, first.columns)
-        scale, keep = plan.scalar("alpha", alpha), plan.scalar("beta", beta, real=hermitian)
-        product(plan, first, second.transposed(hermitian), target, scale, keep)
-        scale = scale.conjugate() if hermitian else scale
-        product(plan, second, first.transposed(hermitian), target, scale, 1)
+        second = _tall(plan, b, target, trans, k=first.columns)
+        product(plan, first, second.transposed(conjugate=hermitian), target, alpha=alpha, beta=beta)
+        if hermitian:
+            alpha = alpha.conjugate()
+        product(plan, second, first.transposed(conjugate=hermitian), target, alpha=alpha, beta=1)
 
     return method
 
 
-def _triangular(name: str, *, solve: bool) -> Method:
-    @routine("sdcz" if solve else "hsdcz", name)
-    def method(
+def _triangle_on_left(
+    a: Argument, b: Argument, *, uplo: str, side: str, trans: str, diag: str
+) -> tuple[Matrix, Matrix]:
+    """op(A) and B, both transposed if A stands on the right."""
+    target = b.matrix(access=Access.UPDATE)
+    triangle = a.matrix(trans=trans, uplo=uplo, diag=diag, shape=_square_shape(side, target))
+    if side == "left":
+        return triangle, target
+    return triangle.transposed(), target.transposed()
+
+
+class Level3:
+    gemm = _general("gemm", batch=1)
+    gemmstridedbatched = _general("gemmstridedbatched", batch=None)
+    symm = _mirrored("symm", Mirror.SYMMETRIC)
+    hemm = _mirrored("hemm", Mirror.HERMITIAN)
+    syrk = _rank_k("syrk", Mirror.SYMMETRIC)
+    herk = _rank_k("herk", Mirror.HERMITIAN)
+    syr2k = _rank_2k("syr2k", Mirror.SYMMETRIC)
+    her2k = _rank_2k("her2k", Mirror.HERMITIAN)
+
+    @routine(families=PRODUCT_FAMILIES)
+    @staticmethod
+    def gemmtr(
+        plan: Plan,
+        a: Argument,
+        b: Argument,
+        c: Argument,
+        *,
+        uplo: str,
+        alpha: complex = 1,
+        beta: complex = 0,
+        trans_a: str = "n",
+        trans_b: str = "n",
+    ) -> None:
+        """gemm on one triangle of C"""
+        alpha, beta = plan.scalar("alpha", alpha), plan.scalar("beta", beta)
+        target = c.matrix(access=output_access(beta), uplo=uplo)
+        left, right = factors(a, b, target, trans_a=trans_a, trans_b=trans_b)
+        product(plan, left, right, target, alpha=alpha, beta=beta)
+
+    @routine(families=IN_PLACE_PRODUCT_FAMILIES)
+    @staticmethod
+    def trmm(
         plan: Plan,
         a: Argument,
         b: Argument,
@@ -166,29 +194,23 @@ def _triangular(name: str, *, solve: bool) -> Method:
         diag: str = "nonunit",
         alpha: complex = 1,
     ) -> None:
-        """B = alpha op(A) B or alpha B op(A) for a triangular A, which trsm inverts"""
-        target, scale = b.matrix(), plan.scalar("alpha", alpha)
-        left, shape = _on_left(side, target)
-        triangle = a.matrix(trans=trans, uplo=uplo, diag=diag, shape=shape)
-        if not left:
-            triangle, target = triangle.transposed(), target.transposed()
-        if solve:
-            solve_matrix(plan, triangle, target, scale)
-        else:
-            product(plan, triangle, target, target, scale)
+        """B = alpha op(A) B or alpha B op(A) for a triangular A"""
+        triangle, target = _triangle_on_left(a, b, uplo=uplo, side=side, trans=trans, diag=diag)
+        product(plan, triangle, target, target, alpha=plan.scalar("alpha", alpha))
 
-    return method
-
-
-class Level3:
-    gemm = _general("gemm", batch=1)
-    gemmstridedbatched = _general("gemmstridedbatched", batch=None)
-    gemmtr = gemmtr
-    symm = _mirrored("symm", SYMMETRIC)
-    hemm = _mirrored("hemm", HERMITIAN)
-    syrk = _rank_k("syrk", SYMMETRIC)
-    herk = _rank_k("herk", HERMITIAN)
-    syr2k = _rank_2k("syr2k", SYMMETRIC)
-    her2k = _rank_2k("her2k", HERMITIAN)
-    trmm = _triangular("trmm", solve=False)
-    trsm = _triangular("trsm", solve=True)
+    @routine(families=MATRIX_SOLVE_FAMILIES, precisions="sdcz")
+    @staticmethod
+    def trsm(
+        plan: Plan,
+        a: Argument,
+        b: Argument,
+        *,
+        uplo: str,
+        side: str = "left",
+        trans: str = "n",
+        diag: str = "nonunit",
+        alpha: complex = 1,
+    ) -> None:
+        """B = alpha op(A)^-1 B or alpha B op(A)^-1 for a triangular A"""
+        triangle, target = _triangle_on_left(a, b, uplo=uplo, side=side, trans=trans, diag=diag)
+        solve_matrix(plan, triangle, target, alpha=plan.scalar("alpha", alpha))
