@@ -1,101 +1,203 @@
 """The builtin library's dispatch for all that moves or multiplies matrices."""
 
-from math import ceil
+import itertools
+from typing import NamedTuple
 
-from blasgate.adapters.builtin.dispatch_forms import elementwise, halves, split
+from blasgate.adapters.builtin.dispatch_forms import (
+    Room,
+    ceil_div,
+    cut,
+    launch_elementwise,
+    solve_steps,
+    splits_sum,
+)
+from blasgate.adapters.builtin.dispatch_pieces import Shape, largest_piece, tile_count
 from blasgate_golden.case import Case
 from blasgate_golden.catalogue.convolution import output_size
 from blasgate_golden.dispatch.trace import Trace
 from blasgate_golden.storage import Placement, placements
 
-_SKINNY_SIDE, _SMALL_AREA = 64, 1536**2
+_SKINNY_SIDE = 64
+_SMALL_AREA = 1536**2
+_RANK_2K = ("syr2k", "her2k")
 
 
-def _copy_lines(t: Trace, like: Placement, *sides: tuple[int, int]) -> None:
-    """Each side is an offset and an ld. Lines without gaps between them count as one."""
-    length = like.member_shape[1 if like.by_rows else 0]
-    joined = all(ld == length for _, ld in sides)
-    elementwise(t, [start for side in sides for start in side[: 1 if joined else 2]], True)
+class _Lines(NamedTuple):
+    offset: int
+    ld: int
 
 
-def _product(
-    t: Trace, lines: int, length: int, k: int, batch: int = 1, overwritten: Placement | None = None
-) -> None:
-    """C has this many contiguous lines of this length."""
-    threshold = t["GemmRoutine"].MIN_INDIRECT_SIZE
-    bulky = lines * length * k >= threshold**3 and min(lines, length) > t["GemmRoutine"].THIN_SIDE
-    indirect = {
-        "there are terms to sum": k > 0,
+def _lines_and_length(c: Placement) -> tuple[int, int]:
+    rows, columns = c.member_shape
+    return (rows, columns) if c.by_rows else (columns, rows)
+
+
+def _copy_lines(trace: Trace, length: int, matrices: list[_Lines]) -> None:
+    """Launches a copy between matrices. Lines without gaps between them count as one."""
+    starts = [matrix.offset for matrix in matrices]
+    if any(matrix.ld != length for matrix in matrices):
+        starts += [matrix.ld for matrix in matrices]
+    launch_elementwise(trace, starts, contiguous=True)
+
+
+def _on_tensor_cores(trace: Trace, shape: Shape, room: Room) -> bool:
+    conditions = {
+        "the device has tensor cores for this precision": "GemmTensor" in trace.parameters,
+        "m and n are above 64": min(shape.lines, shape.length) > _SKINNY_SIDE,
+    }
+    if not trace.takes("gemm_tensor", conditions):
+        return False
+    piece = largest_piece(shape, trace["GemmTensor"], room, tensor=True)
+    if piece is None:
+        return False
+    for _ in range(shape.blocks_of(piece)):
+        trace.launch("gemm_pack", "GemmTensor")
+        trace.launch("gemm_tensor", "GemmTensor")
+    return True
+
+
+def _on_plain_cores(trace: Trace, shape: Shape, room: Room) -> bool:
+    if min(shape.lines, shape.length) <= _SKINNY_SIDE:
+        key = "Gemm.skinny"
+    else:
+        key = "Gemm.small" if shape.lines * shape.length < _SMALL_AREA else "Gemm"
+    p = trace[key]
+    piece = largest_piece(shape, p, room, tensor=False)
+    if piece is None:
+        return False
+    trace.takes("gemm_register", {"STAGED is 0": not p.STAGED})
+    is_staged = trace.takes("gemm_local", {"STAGED is 1": p.STAGED == 1})
+    is_split = splits_sum(trace, "gemm_unpack", p, groups=tile_count(piece, p), depth=piece.k)
+    slices = ceil_div(shape.k, piece.k)
+    for _ in range(shape.blocks_of(piece)):
+        for _ in range(slices):
+            trace.launch("gemm_pack", key)
+            trace.launch("gemm_local" if is_staged else "gemm_register", key)
+        if is_split or slices > 1:
+            trace.launch("gemm_unpack", key)
+    return True
+
+
+def _packed_product(trace: Trace, shape: Shape, room: Room) -> bool:
+    """Adds the launches of a product that packs its factors. Returns False if it does not."""
+    p = trace["GemmRoutine"]
+    is_thin = min(shape.lines, shape.length) <= p.THIN_SIDE
+    is_bulky = shape.lines * shape.length * shape.k >= p.MIN_INDIRECT_SIZE**3 and not is_thin
+    conditions = {
+        "there are terms to sum": shape.k > 0,
         "k is above twice MIN_INDIRECT_SIZE, or m*n*k reaches its cube above THIN_SIDE": (
-            bulky or k > 2 * threshold
+            is_bulky or shape.k > 2 * p.MIN_INDIRECT_SIZE
         ),
     }
-    if not t.takes("gemm_pack", indirect):
-        if overwritten and k:
-            own = overwritten.member_shape[1 if overwritten.by_rows else 0]
-            _copy_lines(t, overwritten, (overwritten.offset, overwritten.step), (0, own))
-        t.launch("gemm_direct", "GemmDirect")
-        return
-    skinny = min(lines, length) <= _SKINNY_SIDE
-    cores = {"the device has tensor cores for this precision": "GemmTensor" in t.parameters}
-    if t.takes("gemm_tensor", cores | {"m and n are above 64": not skinny}):
-        t.launch("gemm_pack", "GemmTensor")
-        t.launch("gemm_tensor", "GemmTensor")
-        return
-    family = "Gemm.skinny" if skinny else "Gemm.small" if lines * length < _SMALL_AREA else "Gemm"
-    p = t[family]
-    t.launch("gemm_pack", family)
-    t.takes("gemm_register", {"STAGED is 0": not p.STAGED})
-    t.launch(
-        "gemm_local" if t.takes("gemm_local", {"STAGED is 1": p.STAGED == 1}) else "gemm_register",
-        family,
-    )
-    tiles = ceil(lines / (p.TM * p.MR)) * ceil(length / (p.TN * p.NV * p.VW))
-    if split(t, "gemm_unpack", p, tiles * batch, k):
-        t.launch("gemm_unpack", family)
+    if not trace.takes("gemm_pack", conditions):
+        return False
+    return _on_tensor_cores(trace, shape, room) or _on_plain_cores(trace, shape, room)
 
 
-def _trsm(t: Trace, case: Case, b: Placement) -> None:
-    v = case.args
-    order, others = (v.m, v.n) if v.side == "left" else (v.n, v.m)
-    solved_along_lines = (v.side == "left") != b.by_rows
-    # Both directions have steps of the same sizes.
-    for update in halves(0, order, t["Trsm"].BLOCK, True):
-        if update is None:
-            t.launch("solve_matrix", "Trsm")
+def _product(trace: Trace, shape: Shape, room: Room) -> None:
+    if not _packed_product(trace, shape, room):
+        trace.launch("gemm_direct", "GemmDirect")
+
+
+def _trmm(trace: Trace, case: Case, b: Placement, room: Room) -> None:
+    """Follows a product in place. Unless it packs, it copies as many of B's vectors as fit."""
+    args = case.args
+    order, vectors = (args.m, args.n) if args.side == "left" else (args.n, args.m)
+    lines, length = _lines_and_length(b)
+    if _packed_product(trace, Shape(lines, length, k=order), room):
+        return
+    vectors_are_lines = (args.side == "left") != b.by_rows
+    for part in cut(vectors, max(room.size // (order * room.element.size), 1)):
+        if vectors_are_lines:
+            offset = b.offset + part.start * b.step
         else:
-            _, rows, done = update
-            lines, length = (others, rows) if solved_along_lines else (rows, others)
-            _product(t, lines, length, done)
+            offset, length = b.offset + part.start, len(part)
+        _copy_lines(trace, length, [_Lines(offset, ld=b.step), _Lines(0, ld=length)])
+        trace.launch("gemm_direct", "GemmDirect")
 
 
-def follow(t: Trace, case: Case) -> None:
-    name, v, placed = case.routine.name, vars(case.args), placements(case)
-    *inputs, output = placed.values()
+def _trsm(trace: Trace, case: Case, b: Placement, room: Room) -> None:
+    args = case.args
+    order, vectors = (args.m, args.n) if args.side == "left" else (args.n, args.m)
+    vectors_are_lines = (args.side == "left") != b.by_rows
+    # Both directions have steps of the same sizes.
+    for update in solve_steps(0, order, trace["Trsm"].BLOCK, forward=True):
+        if update is None:
+            trace.launch("solve_matrix", "Trsm")
+        elif vectors_are_lines:
+            _product(trace, Shape(lines=vectors, length=update.rows_left, k=update.rows_done), room)
+        else:
+            _product(trace, Shape(lines=update.rows_left, length=vectors, k=update.rows_done), room)
+
+
+def _convgemm(trace: Trace, case: Case, room: Room) -> None:
+    """Follows as many patches at a time as fill half the room: images, rows, or parts of a row."""
+    args = case.args
+    height, width = output_size(args)
+    k = case.routine.terms(args)
+    at_once = max(room.size // 2 // (max(k, 1) * room.element.size), 1)
+    for images, rows, columns in itertools.product(
+        cut(args.batch, max(at_once // (height * width), 1)),
+        cut(height, max(at_once // width, 1)),
+        cut(width, at_once),
+    ):
+        if args.channels:
+            trace.launch("im2col", "Image")
+        patches = len(rows) * len(columns)
+        shape = Shape(lines=args.kernels, length=patches, k=k, batch=len(images), shares_lines=True)
+        _product(trace, shape, room.after(len(images) * patches * k * room.element.size))
+
+
+def _omatcopy(trace: Trace, case: Case, a: Placement, b: Placement) -> None:
+    args = case.args
+    transposes = {"A is transposed": args.trans != "n", "alpha is not 0": args.alpha != 0}
+    if trace.takes("transpose", transposes):
+        trace.launch("transpose", "Transpose")
+        return
+    touched = [b] if args.alpha == 0 else [a, b]
+    _, length = _lines_and_length(b)
+    _copy_lines(trace, length, [_Lines(matrix.offset, ld=matrix.step) for matrix in touched])
+
+
+def _plain_products(
+    trace: Trace, case: Case, inputs: list[Placement], c: Placement, room: Room
+) -> None:
+    """Follows gemm, its batches, and the routines that are one or two such products."""
+    args = vars(case.args)
+    listed = case.routine.batching == "listed"
+    has_terms = listed or args["alpha"] != 0
+    k = args.get("k", case.routine.terms(case.args)) if has_terms else 0
+    lines, length = _lines_and_length(c)
+    line_factor, length_factor = (inputs[0], inputs[-1]) if c.by_rows else (inputs[-1], inputs[0])
+    shape = Shape(
+        lines=lines,
+        length=length,
+        k=k,
+        batch=args.get("batch", 1),
+        shares_lines=line_factor.stride == 0 and not listed,
+        shares_length=length_factor.stride == 0 and not listed,
+    )
+    if k or listed or args.get("beta", 0) != 1:
+        _product(trace, shape, room)
+    if k and case.routine.name in _RANK_2K:
+        _product(trace, shape, room)
+
+
+def follow(trace: Trace, case: Case, room: Room) -> None:
+    """Adds the launches of a call that has matrices or images, and no vectors."""
+    name = case.routine.name
+    *inputs, output = placements(case).values()
     if output.size == 0:
         return
     if name in ("im2col", "col2im"):
-        t.launch(name, "Image")
+        trace.launch(name, "Image")
     elif name == "convgemm":
-        if v["channels"]:
-            t.launch("im2col", "Image")
-        height, width = output_size(case.args)
-        _product(t, v["kernels"], height * width, case.routine.terms(case.args), v["batch"])
+        _convgemm(trace, case, room)
     elif name == "omatcopy":
-        if t.takes(
-            "transpose", {"A is transposed": v["trans"] != "n", "alpha is not 0": v["alpha"] != 0}
-        ):
-            t.launch("transpose", "Transpose")
-        else:
-            sides = [output] if v["alpha"] == 0 else [*inputs, output]
-            _copy_lines(t, output, *((each.offset, each.step) for each in sides))
-    elif name == "trsm" and v["alpha"] != 0:
-        _trsm(t, case, output)
+        _omatcopy(trace, case, inputs[0], output)
+    elif name == "trmm" and case.args.alpha != 0:
+        _trmm(trace, case, output, room)
+    elif name == "trsm" and case.args.alpha != 0:
+        _trsm(trace, case, output, room)
     else:
-        listed = case.routine.batching == "listed"
-        k = v.get("k", case.routine.terms(case.args)) if listed or v["alpha"] != 0 else 0
-        lines, length = output.member_shape[:: 1 if output.by_rows else -1]
-        betas = [0 if listed else v.get("beta", 0), *[1] * name.endswith("2k")]
-        for beta in betas:
-            if k or beta != 1:
-                _product(t, lines, length, k, v.get("batch", 1), output if name == "trmm" else None)
+        _plain_products(trace, case, inputs, output, room)
