@@ -3,14 +3,15 @@ import pyopencl as cl
 import pytest
 from pyopencl.array import to_device
 
-from blasgate.devices.listing import opencl_devices
 from blasgate_kernels import Blas
 from blasgate_params.identity import identify
 
 
 @pytest.fixture(scope="session")
 def queue():
-    device = next(each for each in opencl_devices() if identify(each).type == "cpu")
+    platforms = [platform for platform in cl.get_platforms() if "PoCL" in platform.version]
+    devices = [device for platform in platforms for device in platform.get_devices()]
+    device = next(device for device in devices if identify(device).type == "cpu")
     return cl.CommandQueue(cl.Context([device]))
 
 
@@ -27,6 +28,9 @@ def blas(shared_blas):
 
 @pytest.fixture
 def put(queue):
-    return lambda values, dtype=np.float32, order="C": to_device(
-        queue, np.array(values, dtype, order=order)
-    )
+    """Makes a device array of these values."""
+
+    def put(values, dtype=np.float32, order="C"):
+        return to_device(queue, np.array(values, dtype, order=order))
+
+    return put

@@ -39,7 +39,7 @@ def test_a_repeated_call_uses_its_own_buffers(blas, put):
     results = [put([0]) for _ in range(3)]
     for scale, result in enumerate(results):
         blas.sum(put([scale, scale]), result)
-    assert [each.get()[0] for each in results] == [0, 2, 4]
+    assert [result.get()[0] for result in results] == [0, 2, 4]
 
 
 def test_one_event_stands_for_the_whole_call_and_waits_as_told(blas, put, queue):
