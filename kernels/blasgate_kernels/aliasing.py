@@ -33,6 +33,9 @@ class AliasCheck:
             if operands[first_slot].allocation != operands[second_slot].allocation:
                 continue
             distance = operands[second_slot].origin - operands[first_slot].origin
+            earlier = operands[first_slot if distance >= 0 else second_slot].geometry
+            if abs(distance) >= earlier.capacity * earlier.item_size:
+                continue  # not even the buffers meet
             placement = (first_slot, second_slot, distance)
             if placement not in self._passed:
                 self._check_pair(first, second, distance)

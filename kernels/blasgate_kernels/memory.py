@@ -1,5 +1,6 @@
 """What the driver says about a buffer: whose it is, what kernels may do with it, where it lies."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from blasgate_kernels.errors import BlasError
 FULL_ALIGNMENT = 128
 # The allocation of all buffers that use the host's memory, which may be the same memory.
 _HOST = -1
+# The attribute in which a buffer keeps the answer, since buffers take no weak references.
+_ANSWER = "_blasgate_memory"
 
 
 class Traits(NamedTuple):
@@ -29,11 +32,21 @@ class Memory(NamedTuple):
 
 
 def inspect_buffer(buffer: cl.MemoryObjectHolder | None, name: str = "buffer") -> Memory:
-    """Asks the driver about a buffer, and about its parent if it is a sub-buffer."""
+    """Asks the driver once for each buffer: the answer cannot change, and tiny calls feel it."""
+    memory: Memory | None = getattr(buffer, _ANSWER, None)
+    if memory is not None:
+        return memory
     if buffer is None:
         return Memory(Traits(), allocation=0, origin=0)
     if not isinstance(buffer, cl.MemoryObjectHolder) or isinstance(buffer, cl.Image):
         raise BlasError(f"{name} must be a pyopencl buffer, not {type(buffer).__name__}")
+    memory = _ask_driver(buffer)
+    with suppress(AttributeError):  # a buffer from a pool takes no attributes
+        setattr(buffer, _ANSWER, memory)
+    return memory
+
+
+def _ask_driver(buffer: cl.MemoryObjectHolder) -> Memory:
     whole, origin, flags = buffer, 0, buffer.flags
     parent = buffer.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT)
     if isinstance(parent, cl.MemoryObjectHolder):

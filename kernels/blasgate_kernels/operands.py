@@ -67,12 +67,15 @@ def make_operand(
     is_array: bool = False,
     **sizes: int,
 ) -> Operand:
-    """Checks the types of a description, and asks the driver about its buffer once."""
+    """Checks the types of a description, and adds what the driver says about its buffer."""
     traits, allocation, origin = inspect_buffer(buffer)
     if layout not in ("row", "col"):
         raise BlasError(f"layout must be 'row' or 'col', not {layout!r}")
     dtype_name, item_size = _name_and_size(np.dtype(dtype))
-    fields: dict[str, Any] = {name: _whole(name, value) for name, value in sizes.items()}
+    fields: dict[str, Any] = sizes
+    for name, value in sizes.items():
+        if type(value) is not int:
+            fields[name] = _whole(name, value)
     if offsets is not None:
         if fields.get("batch", 1) not in (1, len(offsets)):
             raise BlasError(f"batch is {fields['batch']}, but there are {len(offsets)} offsets")

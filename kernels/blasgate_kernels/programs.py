@@ -60,6 +60,8 @@ def build(queue: cl.CommandQueue, source: str) -> cl.Program:
     """
     program = cl.Program(queue.context, source)
     options = ["-w", *pocl.build_options(queue.device)]
+    if queue.device.platform.vendor.startswith("Mesa"):
+        options.append("-DMESA")
     program.build(options, [queue.device], cache_dir=False)  # type: ignore[arg-type]
     return program
 
@@ -93,8 +95,9 @@ class Kernels:
 
     def _largest_group(self, kernel: cl.Kernel) -> int:
         device = self._queue.device
-        # NVIDIA's driver reports 256 for kernels that it launches with more.
-        if canonical_vendor(device.platform.vendor) == "NVIDIA":
+        # NVIDIA's driver reports 256, and llvmpipe 32, for kernels that they launch with more.
+        is_nvidia = canonical_vendor(device.platform.vendor) == "NVIDIA"
+        if is_nvidia or device.name.startswith("llvmpipe"):
             return device.max_work_group_size
         size: int = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device)
         return size

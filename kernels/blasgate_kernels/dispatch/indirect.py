@@ -2,7 +2,7 @@
 
 import struct
 
-from blasgate_kernels.dispatch.pieces import Packing, blocks, largest_piece
+from blasgate_kernels.dispatch.pieces import Packing, Piece, blocks, largest_piece
 from blasgate_kernels.dispatch.tiles import Product, tile_program
 from blasgate_kernels.families.products import (
     SKINNY_SIDE,
@@ -22,6 +22,10 @@ def _block_of(c: Matrix, rows: range, columns: range) -> Matrix:
     """A block of C. Only those on the diagonal keep the rule that a Hermitian one's is real."""
     block = c.block(rows, columns)
     return block if rows.start == columns.start else block._replace(mirror=Mirror.NONE)
+
+
+def _defines(job: Product, piece: Piece) -> dict[str, int]:
+    return {"LIST_IN_PIECES": 1} if job.listed and piece.members < job.c.batch else {}
 
 
 def _pack(
@@ -72,7 +76,7 @@ def try_indirect(plan: Plan, whole: Product) -> bool:
     if piece is None:
         plan.give_up(kernel)
         return False
-    program = tile_program(plan, ["gemm_pack", "gemm_indirect"], key)
+    program = tile_program(plan, ["gemm_pack", "gemm_indirect"], key, **_defines(whole, piece))
     parts = packing.parts(piece)
     panels = plan.reserve(packing.panel_count(piece) * element.parts, packing.item_size)
     partials = plan.reserve(packing.partial_count(piece), element.number_size) if parts > 1 else 0
@@ -123,6 +127,7 @@ def try_tensor(plan: Plan, whole: Product) -> bool:
         packed="stored",
         TENSOR=1,
         ALIGN=1,
+        **_defines(whole, piece),
     )
     plan.require_alignment(whole.c.slot, _TENSOR_WIDTH)
     panels = plan.reserve(packing.panel_count(piece), packing.item_size)

@@ -57,7 +57,7 @@ def oriented(
     )
 
 
-def tile_program(plan: Plan, files: Sequence[str], key: str) -> Program:
+def tile_program(plan: Plan, files: Sequence[str], key: str, **defines: int) -> Program:
     """The program of kernels that keep their sums in the register tile of gemm_tile.cl."""
     p = plan.parameters(key)
     rows, columns = tile_sides(p)
@@ -68,4 +68,5 @@ def tile_program(plan: Plan, files: Sequence[str], key: str) -> Program:
         MT=rows,
         NT=columns,
         packed="real",
+        **defines,
     )

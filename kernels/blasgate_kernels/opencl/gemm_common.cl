@@ -8,7 +8,9 @@ typedef struct { number alpha, beta; Matrix a, b, c; } Member;
 
 INLINE Member batch_member(SCALARS, int index) {
   Member m = {alpha, beta, p.a, p.b, p.c};
+#ifdef LIST_IN_PIECES  // only then, since this line makes gemm_local 55% slower on an H200
   items += p.first_item;
+#endif
   if (p.listed) {
     m.alpha = items[index].alpha;
     m.beta = items[index].beta;
@@ -40,9 +42,15 @@ INLINE Span tile_depth(Product p, Member m, int top, int left, int split) {
   return share(depth, split, p.splits, KT);
 }
 
+#ifdef MESA  // llvmpipe 22.3 leaves the outer one of the nested loops below after its first turn
+#define NESTED false
+#else
+#define NESTED true
+#endif
+
 // One work-item alone gets nested loops, which a CPU compiler vectorises.
 #define EACH(outer, OUTER, inner, INNER, body)                              \
-  if (threads == 1) {                                                       \
+  if (NESTED && threads == 1) {                                             \
     ROLLED for (int outer = 0; outer < OUTER; outer++)                      \
       for (int inner = 0; inner < INNER; inner++) { body; }                 \
   } else {                                                                  \
