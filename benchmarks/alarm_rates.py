@@ -22,9 +22,10 @@ import click
 import planted_work
 
 import blasgate
-from blasgate.devices.selection import select
-from blasgate.running.worker import Worker
-from blasgate.timing.neighbours import CLOSER
+from blasgate.engine.devices import select
+from blasgate.engine.subject import Subject
+from blasgate.engine.worker import Worker
+from blasgate.timing.interference import CLOSER
 from blasgate_golden.case import parse_case
 
 SLOWED = "planted_work:Slowed"
@@ -74,7 +75,7 @@ def competitor(wanted):
 
 
 def calibrated(device, cases, share):
-    with Worker(SLOWED) as worker:
+    with Worker(Subject.named(SLOWED)) as worker:
         seconds = 0.7 if device.kind == "cpu" else 0.3
         found = {
             c: worker.on(device).call(planted_work.calibrate, parse_case(c), share, seconds)
@@ -95,7 +96,7 @@ def save(flags):
 
 def run_scenario(scenario, device, trials, folder):
     paired, on_cpu = scenario.startswith("paired"), device.kind == "cpu"
-    targets = [parse_case(each).id for each in (CPU if on_cpu else GPU)]
+    targets = [parse_case(text).id for text in (CPU if on_cpu else GPU)]
     flags = {"library": SLOWED, "device": str(device.index), "case": TINY + targets}
     flags |= {"against": "planted_work:Plain"} if paired else {"baselines": folder}
     share = (0.10 if on_cpu else 0.05) * (1 if paired else 2)
@@ -108,16 +109,20 @@ def run_scenario(scenario, device, trials, folder):
                 save(flags)
             os.environ["PLANTED_WORK"] = json.dumps({target: rounds[target]} if target else {})
             report = blasgate.bench(**flags)
-            if sum(each.note == CLOSER for each in report.timings) > len(targets):
+            if sum(timing.note == CLOSER for timing in report.timings) > len(targets):
                 save(flags)  # as the report asks
                 counts["saved again"] += 1
                 report = blasgate.bench(**flags)
             alarms = {finding.case for finding in report.findings}
             counts.update(false=bool(alarms - {target}), caught=target in alarms)
-            counts["inconclusive"] += sum(each.verdict == "inconclusive" for each in report.timings)
-            for each in report.timings:
-                if (each.case in alarms) != (each.case == target):
-                    print(f"  trial {trial}: {each.verdict}, {each.case}, {each.ratio} {each.note}")
+            counts["inconclusive"] += sum(
+                timing.verdict == "inconclusive" for timing in report.timings
+            )
+            for timing in report.timings:
+                if (timing.case in alarms) != (timing.case == target):
+                    print(
+                        f"  trial {trial}:", timing.verdict, timing.case, timing.ratio, timing.note
+                    )
             elapsed = time.monotonic() - started
             print(f"  {trial + 1} runs in {elapsed:.0f} s: {dict(counts)}", file=sys.stderr)
     caught = f"{counts['caught']} caught, " if rounds else ""
@@ -135,7 +140,7 @@ def run_scenario(scenario, device, trials, folder):
 @click.option("--trials", default=100)
 @click.argument("scenarios", nargs=-1, type=click.Choice(SCENARIOS))
 def main(device, trials, scenarios):
-    with Worker() as worker:
+    with Worker(Subject.named("builtin")) as worker:
         found = select(worker, device)[0]
     print(found.label)
     with tempfile.TemporaryDirectory() as folder:

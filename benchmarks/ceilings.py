@@ -13,16 +13,16 @@ from statistics import median
 import click
 import vendor_call
 
-from blasgate.devices.selection import select
-from blasgate.libraries import load_library
-from blasgate.reports.wording import duration
-from blasgate.running.worker import Worker
+from blasgate.engine.devices import select
+from blasgate.engine.subject import Subject
+from blasgate.engine.worker import Worker
+from blasgate.model.units import duration
 from blasgate.timing import stopwatch
 from blasgate_golden.case import parse_case, parse_overrides
 from blasgate_golden.storage import work
 
 GEMV = [f"gemv/s/layout={x},trans={t},m=2048,n=16384" for x in ("row", "col") for t in "nt"]
-ODD = [each.replace("m=2048,n=16384", "m=2047,n=16383,a_off=1") for each in GEMV]
+ODD = [text.replace("m=2048,n=16384", "m=2047,n=16383,a_off=1") for text in GEMV]
 
 
 def cubes(letter, *sizes):
@@ -32,7 +32,7 @@ def cubes(letter, *sizes):
 CASES = {
     "cpu": [*cubes("s", 1024, 1025, 1400), *cubes("d", 1024, 1025), *GEMV, "dot/s/n=33554432"],
     "gpu": [
-        *(*GEMV, *ODD, *(each.replace("/s/", "/h/") for each in GEMV[:3])),
+        *(*GEMV, *ODD, *(text.replace("/s/", "/h/") for text in GEMV[:3])),
         *(*cubes("s", 1024, 3000, 4096), *cubes("h", 4096), *cubes("d", 4096)),
         *("trsm/s/m=4096,n=4096", "trsv/s/n=4096", "axpy/s/n=1024", "dot/s/n=67108864"),
     ],
@@ -55,9 +55,12 @@ def main(device, clblast, tuned, rounds, ids):
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # so that it picks its best kernel
         os.environ.pop(name, None)
     with ExitStack() as stack:
-        ours, theirs = (stack.enter_context(Worker(name)) for name in ("builtin", clblast))
+        ours, theirs = (
+            stack.enter_context(Worker(Subject.named(name)))
+            for name in ("builtin", clblast or "builtin")
+        )
         found = select(ours, device)[0]
-        vendor = stack.enter_context(Worker(threads=os.cpu_count())).on(found)
+        vendor = stack.enter_context(Worker(ours.subject, threads=os.cpu_count())).on(found)
         peer = (
             f"OpenBLAS {vendor.call(vendor_call.openblas_kernel)}"
             if found.kind == "cpu"
@@ -68,12 +71,12 @@ def main(device, clblast, tuned, rounds, ids):
             routine, letter = case.routine.name, case.precision.letter
             sides = {"builtin": (ours.on(found), stopwatch.sample, case)}
             plain = case.with_overrides({})
-            if clblast and not load_library(clblast).obstacle(routine, letter, found):
+            if clblast and not theirs.subject.library.skip_reason(routine, letter, found):
                 sides["CLBlast"] = theirs.on(found), stopwatch.sample, plain
-                overrides = load_library(clblast).relevant(parse_overrides(tuned), routine, letter)
+                overrides = theirs.subject.library.relevant(parse_overrides(tuned), routine, letter)
                 if overrides and letter == "s":
                     sides["tuned"] = theirs, stopwatch.sample, case.with_overrides(overrides)
-            assert ours.call(stopwatch.set_up, case).failure is None
+            assert isinstance(ours.call(stopwatch.set_up, case), stopwatch.Setup)
             sides[peer] = vendor, vendor_call.sample, plain
             times = {name: [] for name in sides}
             for _ in range(rounds):

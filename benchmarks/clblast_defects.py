@@ -147,6 +147,11 @@ def col2im_rows(call):
     return image.tolist(), [5, 0, 0]
 
 
+def col2im_zero_dilation(call):
+    status = call("Scol2im", CORRELATION, 1, 1, 1, 1, 1, 0, 0, 1, 1, 0, 1, f(5), 0, f(0), 0)
+    return status != 0, True
+
+
 def unchecked_image(call):
     return call(
         "Sim2col", CORRELATION, 1, 2, 1, 1, 1, 0, 0, 1, 1, 1, 1, f(1), 0, ones(2), 0
@@ -254,9 +259,9 @@ def half_sums(call):
 
 
 DEFECTS = {
-    name: each
-    for name, each in globals().items()
-    if getattr(each, "__code__", None) and each.__code__.co_varnames[:1] == ("call",)
+    name: function
+    for name, function in globals().items()
+    if getattr(function, "__code__", None) and function.__code__.co_varnames[:1] == ("call",)
 }
 
 if __name__ == "__main__":

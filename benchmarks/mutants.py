@@ -20,13 +20,14 @@ from pathlib import Path
 import click
 from mutations import PACKAGE, mutants_of
 
-from blasgate.checks.batch import Opening, run_job
-from blasgate.checks.jobs import plan_jobs
-from blasgate.devices.selection import discover, select
-from blasgate.libraries import load_library
-from blasgate.running.processes import cores
-from blasgate.running.worker import Worker, WorkerDied
-from blasgate.settings import Settings
+from blasgate.commands.check.plan import Request
+from blasgate.commands.flags import CheckOptions
+from blasgate.engine.devices import discover, select
+from blasgate.engine.processes import cores
+from blasgate.engine.stream import Opening, stream_job
+from blasgate.engine.subject import Subject
+from blasgate.engine.worker import Worker
+from blasgate.model.failure import CallFailed
 
 TARGET = 0.98
 EQUIVALENT = Path(__file__).with_name("equivalent_mutants.toml")
@@ -55,7 +56,7 @@ ROUTINES = {
     "dispatch/vectors.py": f"{_VECTORS},{_REDUCTIONS}",
     "dispatch/matvec.py": _MATVECS,
     "dispatch/rank.py": "her2,ger,gerc,hpr,syr2",
-    "dispatch/product.py": _PRODUCTS,
+    **{f"dispatch/{name}.py": _PRODUCTS for name in ("product", "indirect", "tiles")},
     "dispatch/moves.py": "omatcopy,trmm",
     "dispatch/solve.py": f"{_SOLVES},trsm",
     "views.py": f"{_SOLVES},trsm,hemv,herk,axpybatched,convgemm",
@@ -72,30 +73,31 @@ def chosen(count, seed):
 
 
 def first_failure(worker, device, routines):
-    jobs, _ = plan_jobs(load_library("builtin"), Settings(routine=routines), [device])
+    """The engine's stream is read directly, since a mutant's failure needs no second look."""
+    jobs = Request(CheckOptions(routine=routines)).jobs_on(device, [])
     # Small tiles in complex precision show the most, the soonest.
     jobs.sort(key=lambda job: (job.variant != 1, job.precision != "c", job.variant is None))
     try:
         for job in jobs:
-            for message in worker.on(device).stream(run_job, job):
+            for message in worker.on(device).stream(stream_job, job):
                 if not isinstance(message, Opening) and message.failures:
-                    return message.failures[0].symptom
-    except WorkerDied as death:
-        return death.kind
-    return ""
+                    return message.failures[0]
+    except CallFailed as failed:
+        return failed.failure
+    return None
 
 
 def trial_worker():
-    return Worker(timeout=30, threads=1)
+    return Worker(Subject.named("builtin"), timeout=30, threads=1)
 
 
 def prove_clean(devices, routines):
     """What fails without a mutant would count as catching every one."""
     with trial_worker() as worker:
         for device in devices:
-            if symptom := first_failure(worker, device, routines):
+            if failure := first_failure(worker, device, routines):
                 raise click.ClickException(
-                    f"{routines} fails on {device.label} without any mutant: {symptom}"
+                    f"{routines} fails on {device.label} without any mutant: {failure.message}"
                 )
 
 
@@ -108,8 +110,8 @@ def fate(mutant, devices):
         sys.path.insert(0, folder)  # which workers inherit
         try:
             for device in devices if mutant.file.endswith(".cl") else devices[:1]:
-                if symptom := first_failure(worker, device, ROUTINES[mutant.file]):
-                    if symptom == "refuses-with-status-11":
+                if failure := first_failure(worker, device, ROUTINES[mutant.file]):
+                    if failure.does_not_build:
                         return "does not build"
                     return "caught by Oclgrind" if device.kind == "simulator" else "caught"
         finally:
@@ -140,16 +142,16 @@ def report(fates):
 @click.argument("ids", nargs=-1)
 def main(count, seed, device, trust, ids):
     equivalent = tomllib.loads(EQUIVALENT.read_text())
-    mutants = [each for each in chosen(None if ids else count, seed) if not ids or each.id in ids]
-    fates = {each: "equivalent" for each in mutants if trust and each.id in equivalent}
-    mutants = [each for each in mutants if each not in fates]
+    mutants = [m for m in chosen(None if ids else count, seed) if not ids or m.id in ids]
+    fates = {m: "equivalent" for m in mutants if trust and m.id in equivalent}
+    mutants = [mutant for mutant in mutants if mutant not in fates]
     with tempfile.TemporaryDirectory() as cache:
         os.environ["POCL_CACHE_DIR"] = cache  # mutants' kernels are of no use afterwards
-        with Worker() as worker:
+        with Worker(Subject.named("builtin")) as worker:
             devices = select(worker, device)[:1] + [
                 d for d in discover(worker) if d.kind == "simulator"
             ]
-        routines = {name for each in mutants for name in ROUTINES[each.file].split(",")}
+        routines = {name for mutant in mutants for name in ROUTINES[mutant.file].split(",")}
         with ProcessPoolExecutor(cores()) as pool:
             list(pool.map(partial(prove_clean, devices), sorted(routines)))
             for mutant, outcome in zip(

@@ -50,9 +50,9 @@ class Slowed(Plain):
     variable = "PLANTED_WORK"  # maps case ids to the rounds of a serial loop
 
 
-def calibrate(station, case, share, seconds):
+def calibrate(context, case, share, seconds):
     """The rounds that slow this case's whole call by `share`, and the slowdown they then gave."""
-    watch, planted = stopwatch(station), station.connection.rounds
+    watch, planted = stopwatch(context), context.connection.rounds
 
     def slowdown(rounds, window):
         logs, deadline = [], time.monotonic() + window

@@ -10,20 +10,21 @@ from blasgate.timing.calibration import is_large
 from blasgate.timing.stopwatch import stopwatch
 from blasgate_golden.algebra import op
 from blasgate_golden.data import Inputs
+from blasgate_golden.routine import DataKind
 from blasgate_golden.storage import placements
 
 
 @lru_cache(maxsize=1)
-def _bound(station, case):
+def _bound(context, case):
     """A function that makes the call and waits for it."""
-    args, contract = case.args, station.library.contract
-    dense = Inputs(case, "steady", placements(case), contract).dense
+    args, contract = case.args, context.library.contract
+    dense = Inputs(case, DataKind.STEADY, placements(case), contract).dense
     order = "F" if vars(args).get("layout") == "col" else "C"
     v = {name: np.asarray(array, order=order) for name, array in dense.items()}
     name, trans = case.routine.name, vars(args).get("trans", "n")
     if "a" in v:
         v["a"] = op(v["a"], trans)
-    if station.device.kind == "cpu":
+    if context.device.kind == "cpu":
         calls = {
             "gemm": lambda: np.matmul(v["a"], v["b"], out=v["c"]),
             "gemv": lambda: np.matmul(v["a"], v["x"], out=v["y"]),
@@ -50,7 +51,7 @@ def _on_cuda(call, large):
     """As the stopwatch does it, but within CUDA, since changing contexts is slow."""
     import torch
 
-    ballast, times = torch.zeros(large << 27, device="cuda"), []
+    ballast, times = torch.zeros(1 << 27 if large else 0, device="cuda"), []
     for _ in range(6):
         ballast.sum()
         torch.cuda.synchronize()
@@ -60,13 +61,15 @@ def _on_cuda(call, large):
     return median(times[1:])
 
 
-def sample(station, case):
-    if station.device.kind == "cpu":
-        return stopwatch(station).sample_of(case, _bound(station, case))
-    return _on_cuda(_bound(station, case), is_large(case, station.device))
+def sample(context, case):
+    if context.device.kind == "cpu":
+        return stopwatch(context).time(
+            _bound(context, case), flushed=is_large(case, context.device)
+        )
+    return _on_cuda(_bound(context, case), is_large(case, context.device))
 
 
-def openblas_kernel(station):
+def openblas_kernel(context):
     from threadpoolctl import threadpool_info
 
-    return next(each["architecture"] for each in threadpool_info() if "architecture" in each)
+    return next(pool["architecture"] for pool in threadpool_info() if "architecture" in pool)

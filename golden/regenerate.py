@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from blasgate.cases.factors import factors, general_scalars
-from blasgate.checks.dispatch import listing
-from blasgate.libraries import load_library
+from blasgate.engine.subject import Subject
 from blasgate.libraries.interface import Library
+from blasgate.model.launch import listing
 from blasgate_golden.case import Case, format_overrides, parse_overrides
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import NETLIB
@@ -20,7 +20,7 @@ from blasgate_golden.data import Inputs
 from blasgate_golden.dispatch.trace import Parameters
 from blasgate_golden.judge import expected_outputs
 from blasgate_golden.precisions import PRECISIONS
-from blasgate_golden.routine import Routine
+from blasgate_golden.routine import DataKind, Routine
 from blasgate_golden.storage import placements
 from blasgate_kernels import database
 from blasgate_params.identity import Identity
@@ -38,14 +38,14 @@ CLBLAST = [
 
 
 def _shipped(library: Library, device: Identity, letter: str) -> Parameters:
-    rows = {key: database.shipped().lookup(device, key, letter) for key in library.keys_named("")}
+    rows = {key: database.shipped().lookup(device, key, letter) for key in library.keys}
     return {key: row.values for key, row in rows.items() if row and key != "GemmTensor"}
 
 
 def _table(
     library: Library, routine: Routine, letter: str, parameters: Parameters
 ) -> Iterator[str]:
-    names = [name for name in routine.options if name.startswith(("layout", "trans"))]
+    names = routine.orientation
     sizes = SIZES[routine.level] if "channels" not in routine.names else (8, 64, 63)
     first = routine.operands[0].name
     yield f"## {routine.name}/{letter}\n"
@@ -68,13 +68,13 @@ def _table(
 
 
 def dispatch_tables() -> Iterator[tuple[Path, str]]:
-    builtin, clblast = load_library("builtin"), load_library("clblast")
+    builtin, clblast = Subject.named("builtin").library, Subject.named("clblast").library
     for name, library, device in (
         ("builtin-cpu", builtin, Identity("cpu")),
         ("builtin-gpu", builtin, Identity("gpu")),
         ("clblast", clblast, None),
     ):
-        given = ", ".join(f"`{each}`" for each in format_overrides(parse_overrides(CLBLAST)))
+        given = ", ".join(f"`{setting}`" for setting in format_overrides(parse_overrides(CLBLAST)))
         lines = [
             f"# Expected dispatch: {name}\n",
             "Written by `python golden/regenerate.py`. Columns give the size of every dimension. "
@@ -103,17 +103,17 @@ def stored_outputs() -> dict[str, dict[str, list[float]]]:
         given = {name: random.choice(levels[name]) for name in routine.names if name in levels}
         given |= {name: 2 + turn % 2 for turn, name in enumerate(routine.dimensions)}
         given |= general_scalars(routine, precision)
-        sort = "ints" if routine.solves or seed else "reals"
-        case = Case(routine, precision, given | {"seed": seed, "data": sort})
-        expected = expected_outputs(Inputs(case, sort, placements(case), NETLIB))
+        kind = DataKind.INTS if routine.solves or seed else DataKind.REALS
+        case = Case(routine, precision, given | {"seed": seed, "data": kind.value})
+        expected = expected_outputs(Inputs(case, kind, placements(case), NETLIB))
         outputs[case.id] = {
             name: [
                 float(f"{value:.12g}")
-                for value in np.ravel(each)
-                .astype(complex if np.iscomplexobj(each) else float)
+                for value in np.ravel(values)
+                .astype(complex if np.iscomplexobj(values) else float)
                 .view(float)
             ]
-            for name, each in expected.items()
+            for name, values in expected.items()
         }
     return outputs
 
@@ -122,5 +122,7 @@ if __name__ == "__main__":
     for path, text in dispatch_tables():
         path.parent.mkdir(exist_ok=True)
         path.write_text(text, encoding="utf-8")
-    entries = (f"{json.dumps(case)}: {json.dumps(each)}" for case, each in stored_outputs().items())
+    entries = (
+        f"{json.dumps(case)}: {json.dumps(values)}" for case, values in stored_outputs().items()
+    )
     (FOLDER / "outputs.json").write_text("{\n" + ",\n".join(entries) + "\n}\n", encoding="utf-8")

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,8 @@ for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY"):  # planted faults are no 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("clblast") and not ctypes.util.find_library("clblast"):
         pytest.skip("CLBlast is not installed (apt-get install libclblast1)")
+    if item.get_closest_marker("mesa") and not ctypes.util.find_library("RusticlOpenCL"):
+        pytest.skip("rusticl is not installed (apt-get install mesa-opencl-icd)")
 
 
 @pytest.fixture
@@ -41,10 +44,13 @@ def cli(tmp_path):
             env=os.environ | {"PYTHONPATH": paths} | environment,
             capture_output=True,
             text=True,
+            errors="replace",
         )
         assert "Traceback" not in done.stdout + done.stderr, done.stdout + done.stderr
-        if "--json" in arguments and done.returncode < 2:
-            done.report = json.loads(Path(arguments[arguments.index("--json") + 1]).read_text())
+        if "--json" in arguments:
+            path = Path(arguments[arguments.index("--json") + 1])
+            with suppress(OSError, ValueError):
+                done.report = json.loads(path.read_text())
         return done
 
     return run

@@ -1,13 +1,19 @@
 """The builtin library with one fault each. Workers load these as `planted:Name`."""
 
+import ctypes
+import os
+import re
+import signal
+import sys
 import time
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 import pyopencl as cl
 
 from blasgate.adapters.builtin.adapter import Builtin
-from blasgate.libraries.interface import Refused
+from blasgate.libraries.interface import Refused, Support
 from blasgate_kernels import BlasError, programs
 
 
@@ -193,3 +199,149 @@ class BadUnderSomeParameters(Edited):
     edit = _before_loop(
         "if (WPT == 3 || WPT == 1024) n--;\nif (WGS == 2) *(volatile global int*)8 = 1;"
     )
+
+
+class WrongOnRaggedTilesOrIdle(Edited):
+    """With TILE=16 its transpose leaves out ragged tiles. With TILE=8 it writes nothing."""
+
+    _START = "local number tile["
+    _RAGGED = "min(height, width) < TILE"
+    edit = _START, f"if (TILE == 8 || (TILE == 16 && {_RAGGED})) return;\n{_START}"
+
+
+def _times_so_far():
+    """Counts the calls of this function, in all the processes that work in this folder."""
+    with Path("times").open("ab") as file:
+        file.write(b".")
+        return file.tell()
+
+
+class KilledOnce(Wrapped):
+    def bound(self, plain, call):
+        if call.case.overrides and _times_so_far() == 3:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return plain(call)
+
+
+class CrashesTwice(Wrapped):
+    def bound(self, plain, call):
+        if _times_so_far() <= 2:
+            os.abort()
+        return plain(call)
+
+
+class AlwaysCrashes(Wrapped):
+    def bound(self, plain, call):
+        os.abort()
+
+
+class CrashesOnOddSizes(Wrapped):
+    """It also drops NaN, which only the last cases of a job show."""
+
+    def bound(self, plain, call):
+        if call.case.args.n in (1, 3, 7, 19) and call.case.args.data == "both":
+            os.abort()
+        if call.case.args.data == "nan":
+            return lambda: None
+        return plain(call)
+
+
+class TalksAndCrashes(Wrapped):
+    def bound(self, plain, call):
+        run = plain(call)
+
+        def talk():
+            ctypes.CDLL(None).printf(b"working on %d\n", call.case.args.n)
+            run()
+            if call.case.args.n == 7:
+                os.abort()
+
+        return talk
+
+
+class CrashesWhilePacking(Builtin):
+    def connect(self, tracer):
+        source = programs.Program.source
+        crash = r"\g<0> *(volatile global int*)8 = 1;"
+        programs.Program.source = lambda p: re.sub(r"void gemm_pack\([^{]*\{", crash, source(p))
+        return super().connect(tracer)
+
+
+class DiesOnDot(Wrapped):
+    """Half of a run on axpy and dot cannot be done."""
+
+    def bound(self, plain, call):
+        if call.case.routine.name == "dot":
+            raise Refused("status -6")
+        return plain(call)
+
+
+class HasRaises(Builtin):
+    def has(self, routine, precision):
+        raise KeyError("no such table")
+
+
+class HasExits(Builtin):
+    def has(self, routine, precision):
+        sys.exit(0)
+
+
+class OnlyAxpyAndRotg(Builtin):
+    kernels = ("combine_vector", "combine_scalar", "givens")
+
+    def has(self, routine, precision):
+        return routine in ("axpy", "rotg") and precision == "s"
+
+    def unreachable(self, device):
+        return dict.fromkeys(("rotate_vector", "rotate_scalar", "modified_givens"), "not its own")
+
+
+class RefusesInKanji(Wrapped):
+    def bound(self, plain, call):
+        raise Refused("status -30", "\u7121\u52b9")
+
+
+class OptionsIgnoringOverrides(IgnoresOverrides):
+    """It passes its parameters by -D."""
+
+    def connect(self, tracer):
+        def build(queue, source):
+            pattern = r"^#define (WGS|WPT|VW|ALIGN) (\d+)\n"
+            options = [f"-D{name}={value}" for name, value in re.findall(pattern, source, re.M)]
+            program = cl.Program(queue.context, re.sub(pattern, "", source, flags=re.M))
+            return program.build(["-w", *options])
+
+        programs.build = build
+        return super().connect(tracer)
+
+
+class BinariesIgnoringOverrides(IgnoresOverrides):
+    def connect(self, tracer):
+        from_source = programs.build
+
+        def build(queue, source):
+            return cl.Program(
+                queue.context, [queue.device], from_source(queue, source).binaries
+            ).build()
+
+        programs.build = build
+        return super().connect(tracer)
+
+
+class TakesWholeTiles(Wrapped):
+    """No fault: it supports sgemm on row-major multiples of 8, and would crash on all else."""
+
+    kernels = ()
+
+    def has(self, routine, precision):
+        return (routine, precision) == ("gemm", "s")
+
+    def support(self, case):
+        args = case.args
+        fits = args.layout == "row" and args.m % 8 == args.n % 8 == args.k % 8 == 0
+        return super().support(case) if fits else Support.UNSUPPORTED
+
+    def bound(self, plain, call):
+        if self.support(call.case) is Support.UNSUPPORTED:
+            os.abort()
+        return plain(call)

@@ -64,6 +64,28 @@ jobs:
           arguments: --device ${{ matrix.version }}
           name: pocl-${{ matrix.version }}
 
+  # A second compiler. Posing as a GPU, it gets the GPU rows.
+  rusticl:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        type: [cpu, gpu]
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - uses: ./.github/actions/tox
+        env:
+          LP_CL: "1"
+          RUSTICL_ENABLE: llvmpipe
+          RUSTICL_DEVICE_TYPE: ${{ matrix.type }}
+        with:
+          environments: check
+          arguments: --device rusticl
+          name: rusticl-${{ matrix.type }}
+          setup: tests
+
   mutants:
     runs-on: ubuntu-24.04
     timeout-minutes: 120

@@ -1,11 +1,9 @@
 """A CI harness for OpenCL BLAS libraries: results, dispatch and timing.
 
 Each function takes its command's flags as keywords, returns the report, and raises BlasgateError
-where the command would stop with a message.
+where the command would stop with a message. They import their work when they are called.
 """
 
-import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from blasgate.errors import BlasgateError
@@ -13,54 +11,61 @@ from blasgate.errors import BlasgateError
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from blasgate.reports.console import Progress
-    from blasgate.reports.model import Report
-    from blasgate.settings import Settings
+    from blasgate.model.report import Report
 
-__all__ = ["BlasgateError", "bench", "check", "gate", "tune"]
-
-
-def _run(
-    command: "Callable[[Settings, Progress], Report]", shown: bool, flags: dict[str, Any]
-) -> "Report":
-    from blasgate.reports import console, output
-    from blasgate.settings import load_settings
-
-    started, settings = time.monotonic(), load_settings(**flags)
-    output.check_targets(settings)
-    with console.Progress(shown=shown) as progress:
-        report = command(settings, progress)
-    report.seconds = time.monotonic() - started
-    output.deliver(report, settings, shown=shown)
-    return report
+__all__ = ["BlasgateError", "bench", "check", "gate", "merge", "tune"]
 
 
 def check(*, show: bool = False, **flags: Any) -> "Report":
     """Checks results and dispatch."""
-    from blasgate.suite.front import run_checks
+    from blasgate.commands.check import run_check
+    from blasgate.commands.delivery import run_command
+    from blasgate.commands.flags import CheckOptions
 
-    return _run(run_checks, show, flags)
+    return run_command("check", CheckOptions, run_check, flags, shown=show)
 
 
 def bench(*, show: bool = False, **flags: Any) -> "Report":
     """Times calls against a baseline, another library or other parameters."""
-    from blasgate.timing.bench import run_bench
+    from blasgate.commands.bench import run_bench
+    from blasgate.commands.delivery import run_command
+    from blasgate.commands.flags import BenchOptions
 
-    return _run(run_bench, show, flags)
+    return run_command("bench", BenchOptions, run_bench, flags, shown=show)
 
 
 def tune(*, show: bool = False, **flags: Any) -> "Report":
     """Searches for faster parameters, and stores the winners."""
-    from blasgate.tuning.tune import run_tune
+    from blasgate.commands.delivery import run_command
+    from blasgate.commands.flags import TuneOptions
+    from blasgate.commands.tune import run_tune
 
-    return _run(run_tune, show, flags)
+    return run_command("tune", TuneOptions, run_tune, flags, shown=show)
 
 
 def gate(
     base: "str | Path", *candidate: "str | Path", show: bool = False, **flags: Any
 ) -> "Report":
     """Judges a change to a tuning database."""
-    from blasgate.gating.gate import run_gate
+    from blasgate.commands.delivery import Show, run_command
+    from blasgate.commands.flags import GateOptions
+    from blasgate.commands.gate import run_gate
 
-    sides = str(base), [str(each) for each in candidate]
-    return _run(lambda settings, progress: run_gate(settings, progress, *sides), show, flags)
+    sides = [str(side) for side in (base, *candidate)]
+
+    def work(options: GateOptions, progress: Show) -> "Report":
+        return run_gate(options, progress, sides[0], sides[1:])
+
+    return run_command("gate", GateOptions, work, flags, shown=show, inputs=sides)
+
+
+def merge(*reports: "str | Path", show: bool = False, **flags: Any) -> "Report":
+    """Makes one report from the JSON reports of a run's shards."""
+    from blasgate.commands.delivery import run_command
+    from blasgate.commands.flags import MergeOptions
+    from blasgate.commands.merge import run_merge
+
+    paths = [str(path) for path in reports]
+    return run_command(
+        "merge", MergeOptions, lambda *_: run_merge(paths), flags, shown=show, inputs=paths
+    )

@@ -1,12 +1,12 @@
 """Reading users' files within a limit, and writing ours whole or not at all."""
 
+import fcntl
+import hashlib
 import os
 import tempfile
 import tomllib
-import zlib
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -30,6 +30,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 
 def within(limit: int, name: str, content: bytes) -> bytes:
+    """The content, unless it is larger than the limit."""
     if len(content) > limit:
         raise BlasgateError(f"{name}: larger than the limit of {limit >> 20} MiB")
     return content
@@ -75,7 +76,6 @@ def write_atomically(path: Path, text: str) -> None:
         raise BlasgateError(f"cannot write {path}: {error.strerror}") from None
 
 
-@cache
 def cache_folder() -> Path:
     """The user's cache, or where that is read-only, a private folder among the temporary files."""
     spare = Path(tempfile.gettempdir(), f"blasgate-{os.getuid()}")
@@ -90,8 +90,24 @@ def cache_folder() -> Path:
     raise BlasgateError("no folder for caches can be written; point XDG_CACHE_HOME at one")
 
 
-def lock_for(path: Path) -> AbstractContextManager[object]:
-    """For reading, changing and writing it back while other runs may do the same."""
-    from filelock import FileLock
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keeps other runs from changing the folder's files while this one reads and rewrites them.
 
-    return FileLock(cache_folder() / f"{zlib.crc32(bytes(path.resolve())):08x}.lock")
+    The lock is on the folder itself, which is all that two runs are sure to share.
+    """
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise BlasgateError(f"cannot write in {folder}: {error.strerror}") from None
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def digest_of(*parts: object) -> str:
+    """A short name for these values, which is the same on every machine."""
+    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:32]

@@ -10,8 +10,9 @@ from scipy import signal
 
 from blasgate.cases.effort import EFFORTS
 from blasgate.cases.generate import generate
-from blasgate.checks import poison
+from blasgate.engine import poison
 from blasgate.libraries.interface import Library
+from blasgate.model.symptoms import Symptom
 from blasgate_golden.case import Case, parse_case
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import NETLIB, Contract
@@ -122,7 +123,7 @@ def test_openblas_passes(cblas, name, letter):
             inputs, images = Inputs(case, kind, placements(case), CONTRACT), {}
             for slot, (operand, placement) in enumerate(inputs.placed.items()):
                 images[operand] = np.empty(placement.extent + 64, placement.dtype)
-                poison.fill(inputs, operand, slot, images[operand], 0, ["unused"])
+                poison.fill(inputs, operand, slot, images[operand], 0, [Symptom.NAN_FROM_UNUSED])
             for member in range(vars(case.args).get("batch", 1)):
                 call_cblas(cblas, inputs, images, member)
             outputs = {n: p.read(images[n]) for n, p in inputs.placed.items() if p.operand.written}

@@ -1,23 +1,32 @@
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from blasgate.devices.selection import select
-from blasgate.running.worker import Worker
-from blasgate.timing import comparison, fitness, neighbours
+from blasgate.engine.devices import select
+from blasgate.engine.subject import Subject
+from blasgate.engine.worker import Worker
+from blasgate.timing import conditions, decision, interference
+from blasgate.timing.interference import Interference
 from blasgate.timing.load import Load
-from blasgate.timing.neighbours import Neighbours
+from blasgate_kernels import database
+from tuning_rows import FOLDER
 
 
 @pytest.fixture
 def quiet(monkeypatch):
-    """Other tests run beside this one, so only gross differences are to be judged, at once."""
+    """Other tests run beside this one, so only gross differences are to be judged, at once.
+
+    It gives a function that makes a drifting calibration count again.
+    """
+    usual_drift = conditions._MOST_DRIFT
     monkeypatch.setattr(Load, "busy", lambda self: False)
-    monkeypatch.setattr(comparison, "_RESOLUTION", {"cpu": (1.5, 1e-4)})
-    monkeypatch.setattr(Neighbours, "handover", lambda self: 50e-6)
-    monkeypatch.setattr(neighbours, "LASTING_SECONDS", 0)
-    monkeypatch.setattr(fitness, "_MOST_DRIFT", 1000)
+    monkeypatch.setattr(decision, "_RESOLUTION", {"cpu": (1.5, 1e-4)})
+    monkeypatch.setattr(Interference, "core_latency", lambda self: 50e-6)
+    monkeypatch.setattr(interference, "LASTING_SECONDS", 0)
+    monkeypatch.setattr(conditions, "_MOST_DRIFT", 1000)
+    return lambda: monkeypatch.setattr(conditions, "_MOST_DRIFT", usual_drift)
 
 
 @pytest.fixture
@@ -26,13 +35,24 @@ def commit():
 
     def run(folder="."):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-        for command in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "change"]):
+        for command in (
+            ["init", "-qb", "main"],
+            ["add", "-A"],
+            [*identity, "commit", "-qm", "change"],
+        ):
             subprocess.run(["git", "-C", Path(folder), *command], check=True)
 
     return run
 
 
+@pytest.fixture
+def repo(commit):
+    """A repository with the shipped tuning database."""
+    shutil.copytree(database.SHIPPED, FOLDER)
+    commit()
+
+
 @pytest.fixture(scope="session")
 def present_device():
-    with Worker() as worker:
+    with Worker(Subject.named("builtin")) as worker:
         return select(worker, "cpu")[0]

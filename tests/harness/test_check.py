@@ -1,9 +1,5 @@
 """`blasgate check` as users meet it."""
 
-import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,8 +7,8 @@ import msgspec
 import pytest
 
 import blasgate
-from blasgate.checks.known import load_known
-from blasgate.libraries import load_library
+from blasgate.engine.known import KnownFailures
+from blasgate.engine.subject import Subject
 
 ONE = ("--routine", "axpy", "--precision", "s", "--device", "cpu")
 
@@ -30,27 +26,6 @@ def test_reports(cli):
     assert f"passed: {done.report['cases']} cases" in done.stdout
     assert ElementTree.parse("r.xml").find("testsuite").attrib["tests"] == "1"
     assert Path("r.md").read_text().startswith("## blasgate check: passed")
-
-
-def test_pytest_runs_the_same_checks(cli):
-    flags = ["--blasgate-routine=axpy,dot", "--blasgate-precision=s", "--blasgate-json=p.json"]
-    command = [sys.executable, "-m", "pytest", "--pyargs", "blasgate.suite", "-n", "2", *flags]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
-    direct = cli("check", "--routine=axpy,dot", "--precision=s", "--json", "c.json").report
-    assert json.loads(Path("p.json").read_text())["cells"] == direct["cells"]
-
-
-def test_pytest_fails_on_a_finding(root):
-    flags = ["--blasgate-library=planted:WrongElement", "--blasgate-case=axpy/s/n=9"]
-    command = [sys.executable, "-m", "pytest", "--pyargs", "blasgate.suite", *flags]
-    done = subprocess.run(
-        command,
-        capture_output=True,
-        text=True,
-        env=os.environ | {"PYTHONPATH": str(root / "tests")},
-    )
-    assert done.returncode == 1 and "1 of 9 in y: elements 5" in done.stdout
 
 
 def test_shards_add_up_and_a_missing_one_is_no_pass(cli):
@@ -135,10 +110,10 @@ def test_an_entry_hides_only_its_own_cases(narrowing):
 
 def test_all_bad_entries_are_named():
     path = known(
-        'symptoms = ""', 'symptoms = "x"\nwhen = "lda > 1"', 'symptoms = "x"\nwhen = "n is 1"'
+        'symptoms = ""', 'symptoms = "crash"\nwhen = "lda > 1"', 'symptoms = "x"\nwhen = "n is 1"'
     )
     with pytest.raises(blasgate.BlasgateError, match=r"(?s)entry 1: .*entry 2: 'lda'.*entry 3"):
-        load_known(path, load_library("builtin"))
+        KnownFailures.load(path, Subject.named("builtin").library)
 
 
 def test_explain(cli):

@@ -6,7 +6,7 @@ import pytest
 
 import blasgate
 from blasgate.adapters.clblast import c_api
-from blasgate.adapters.clblast.families import TUNABLES
+from blasgate.adapters.clblast.families import FAMILIES
 from clblast_files import FOLDER, header, write_xdot
 
 pytestmark = pytest.mark.clblast
@@ -43,7 +43,7 @@ def test_an_override_is_undone_and_half_is_named_as_skipped():
     cases = ["axpy/s/n=64/Xaxpy:WGS=64,WPT=1,VW=1", "axpy/s/n=64", "axpy/h/n=1"]
     report = blasgate.check(**FLAGS, case=cases)
     assert report.findings == [] and len(report.coverage[0].reached) == 2
-    assert "cl_khr_fp16" in report.skipped[0].reason and report.verdict != "passed"
+    assert "cl_khr_fp16" in report.skipped[0].reason and report.status == 2
 
 
 def test_explain_shows_that_the_tuned_kernel_is_not_launched(cli):
@@ -61,7 +61,7 @@ def test_the_gate_passes_a_harmless_row():
 
 
 def test_the_gate_blocks_unequal_tiles(old):
-    names = sorted(TUNABLES["Xgemm"].family.space)
+    names = sorted(FAMILIES["Xgemm"].space)
     for side, nwg in (("base", 16), ("new", 8)):
         row = (1, 1, 1, 1, 8, 8, 16, 8, 8, nwg, 0, 0, 0, 0, 1, 1)
         (path := Path(side, FOLDER)).mkdir(parents=True)

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 import blasgate
 from blasgate.adapters.clblast import tuner_files
-from blasgate.adapters.clblast.families import TUNABLES
+from blasgate.adapters.clblast.families import FAMILIES
 from blasgate.adapters.clblast.headers import parse_header
 from blasgate.adapters.clblast.lookup import Headers
 from blasgate.adapters.clblast.store import CLBlastStore
-from blasgate.gating.store import Tuned
+from blasgate.libraries.interface import Tuned
 from blasgate_golden.case import parse_case
 from blasgate_params.identity import Identity
 from clblast_files import header, tuner_file, write_xdot
@@ -151,9 +151,9 @@ def test_all_bad_input_is_named_at_once():
     )
 
 
-@pytest.mark.parametrize("family", TUNABLES)
+@pytest.mark.parametrize("family", FAMILIES)
 def test_what_the_tuner_writes_reads_back(family):
-    space = TUNABLES[family].family.space
+    space = FAMILIES[family].space
     winner, other = ({name: each[end] for name, each in space.items()} for end in (0, -1))
     case = CLBlastStore().standard_case(family, "s") or parse_case("gemm/s")
     facts = {f"clblast_device_{key}": "GPU" for key in ("type", "vendor", "architecture", "name")}

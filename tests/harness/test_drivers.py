@@ -5,40 +5,56 @@ from types import SimpleNamespace
 
 import pyopencl as cl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from blasgate.devices.listing import opencl_devices
-from blasgate.running import tracer
-from blasgate_kernels.programs import build
+from blasgate.backends.opencl.backend import Backend
+from blasgate.backends.opencl.defines import defines_of
+from blasgate.backends.opencl.dispatch_table import ENQUEUE_SLOT, DispatchTables, Table
 from blasgate_params import pocl
 
 ICD2_TAG = int.from_bytes(b"OPENCL31")
 
 
-@pytest.mark.parametrize(("first_slot", "copied"), [(1234, 1), (ICD2_TAG, 2)])
-def test_every_dispatch_table_of_a_handle_gets_a_private_copy(first_slot, copied):
-    shared = [tracer._TABLE(first_slot, 5), tracer._TABLE(6, 7)]
-    before = [ctypes.addressof(table) for table in shared]
-    handle = (ctypes.c_void_p * 2)(*before)
-    copies = tracer._private_tables(ctypes.addressof(handle))
-    assert [list(table) for table in copies] == [list(table) for table in shared[:copied]]
-    assert list(handle) == [*map(ctypes.addressof, copies), *before[copied:]]
-    assert not set(handle[:copied]) & set(before)
+@pytest.mark.parametrize(("first_slot", "hooked"), [(1234, 1), (ICD2_TAG, 2)])
+def test_every_dispatch_table_of_a_handle_is_hooked_where_it_lies(first_slot, hooked):
+    tables = [Table(first_slot, *range(1, 60)), Table(*range(100, 160))]
+    before, addresses = [list(table) for table in tables], list(map(ctypes.addressof, tables))
+    handle = (ctypes.c_void_p * 2)(*addresses)
+    patched = DispatchTables(ctypes.addressof(handle))
+    patched.hook(7777)
+    assert [table[ENQUEUE_SLOT] for table in tables] == [7777, 7777 if hooked == 2 else 159]
+    assert list(handle) == addresses and patched.enqueue == before[hooked - 1][ENQUEUE_SLOT]
+    patched.unhook()
+    assert [list(table) for table in tables] == before
+
+
+MACROS = st.dictionaries(st.sampled_from(["A", "B2", "C_D"]), st.integers(0, 10**6))
+
+
+@given(MACROS, MACROS, MACROS, st.sampled_from(["-D", "-D "]))
+def test_defines_count_as_they_do_for_the_preprocessor(plain, options, fallbacks, flag):
+    source = "".join(f"#define {name} {value}\n" for name, value in plain.items())
+    source += "".join(f"#ifndef {n}\n#define {n} {v}\n#endif\n" for n, v in fallbacks.items())
+    given = " ".join(["-w", *(f"{flag}{name}={value}" for name, value in options.items())])
+    assert defines_of(source + "kernel void k() {}", given) == fallbacks | options | plain
+    assert defines_of("", given) == {}
 
 
 def test_a_launch_is_seen_though_the_driver_has_forgotten_its_program(monkeypatch, present_device):
-    device = opencl_devices()[present_device.position]
-    pocl.repair(device)
-    watcher = tracer.Tracer(cl.Context([device]))
-    kernel = cl.Kernel(build(watcher.queue, "#define N 3\nkernel void idle() {}"), "idle")
+    backend = Backend(present_device, announce=lambda name: None)
+    kernel = cl.Kernel(backend.build("#define N 3\nkernel void idle() {}"), "idle")
 
     def forgotten(address):
         raise cl.LogicError("INVALID_PROGRAM")
 
-    with monkeypatch.context() as patch:
-        patch.setattr(cl.Program, "from_int_ptr", forgotten)
-        kernel(watcher.queue, (1,), None)
-    kernel(watcher.queue, (1,), None)
-    seen = [(each.kernel, each.defines) for each in watcher.take()]
+    with backend.tracer.watching():
+        with monkeypatch.context() as patch:
+            patch.setattr(cl.Program, "from_int_ptr", forgotten)
+            kernel(backend.queue, (1,), None)
+        kernel(backend.queue, (1,), None)
+    kernel(backend.queue, (1,), None)  # the hook is out again, as it is for timing
+    seen = [(launch.kernel, launch.defines) for launch in backend.finish()]
     assert seen == [("idle", {}), ("idle", {"N": 3})]
 
 

@@ -9,46 +9,18 @@ import sys
 import time
 from pathlib import Path
 
-import pytest
-
 import blasgate
-from blasgate.adapters.builtin.store import BuiltinStore, safest
-from blasgate.gating.store import Tuned
-from blasgate.tuning.journal import Journal
+from blasgate.adapters.builtin.fallbacks import safest
+from blasgate.adapters.builtin.store import BuiltinStore
+from blasgate.commands.tune.journal import Journal
+from blasgate.libraries.interface import Tuned
 from blasgate_golden.case import parse_case
 from blasgate_kernels import database
 from blasgate_params.database import Row
 from blasgate_params.identity import Identity
+from tuning_rows import FOLDER, add_row, card, gate, vector
 
-FOLDER = Path(BuiltinStore.folder)
 FAULTY = "planted:BadUnderSomeParameters"
-
-
-def add_row(device, family, values, folder=FOLDER, precisions="s"):
-    head = "".join(f'{key} = "{value}"\n' for key, value in device._asdict().items() if value)
-    row = (
-        f'[[row]]\nfamily = "{family}"\nprecisions = "{precisions}"\nparameters = {{ {values} }}\n'
-    )
-    Path(folder).mkdir(exist_ok=True)
-    Path(folder, f"{device.name or 'own'}.toml").write_text(f"version = 1\n[device]\n{head}{row}")
-
-
-def card(name="Card"):
-    return Identity("gpu", "Maker", "V1", name)
-
-
-def vector(wgs=4, wpt=2):
-    return f"WGS = {wgs}, WPT = {wpt}, VW = 4, ALIGN = 1"
-
-
-@pytest.fixture
-def repo(commit):
-    shutil.copytree(database.SHIPPED, FOLDER)
-    commit()
-
-
-def gate(*sides, **flags):
-    return blasgate.gate(*sides or ["HEAD"], **{"device": "cpu"} | flags)
 
 
 def test_a_harmless_row_for_an_absent_gpu_passes_untimed(repo):
@@ -76,14 +48,10 @@ def test_wrong_and_crashing_rows_are_blocked_at_their_line(repo):
 
 
 def test_a_fault_that_the_base_has_does_not_block(repo):
-    add_row(card(), "Transpose", "TILE = 16, LANES = 4, LINES = 2")
-    assert (
-        blasgate.check(
-            library="planted:DropsNan", routine="omatcopy", precision="s", device="cpu"
-        ).status
-        == 1
-    )
-    assert gate(library="planted:DropsNan").status == 0
+    add_row(card(), "Trsv", "BLOCK = 16, AHEAD = 2")
+    library = "planted:RefusesExactBuffers"
+    assert blasgate.check(library=library, case="trsv/s/buffers=exact", device="cpu").status == 1
+    assert gate(library=library).status == 0
 
 
 def test_a_slower_row_for_this_device_is_blocked(quiet):
@@ -112,7 +80,7 @@ def test_a_verdict_is_cached_by_content(repo, monkeypatch):
     add_row(card("One"), "Transpose", "TILE = 8, LANES = 2, LINES = 2")
     first = gate()
     add_row(card("Two"), "Transpose", "TILE = 8, LANES = 2, LINES = 2")
-    monkeypatch.delattr("blasgate.gating.replay.Replayer._judge")
+    monkeypatch.delattr("blasgate.commands.gate.replay.JobRun")
     again = gate()
     assert (again.status, len(again.changes), again.cases) == (0, 2, first.cases)
 
@@ -163,7 +131,7 @@ def test_saving_a_row_keeps_the_rest_of_the_file(present_device):
     path.write_text(f"# my note\n{path.read_text()}")
     winner = {"BLOCK": 16, "AHEAD": 2}
     tuned = Tuned("Trsv", "s", [parse_case("trsv/s")], winner, [(winner, 1.0)])
-    BuiltinStore(None).save(tuned, present_device, None, Path("db"))
+    BuiltinStore([]).save(tuned, present_device, Path("db"))
     rows = database.load("db")
     assert [rows.lookup(present_device.identity, "Trsv", x).values["BLOCK"] for x in "sd"] == [
         16,
@@ -222,8 +190,8 @@ def test_a_killed_run_resumes_and_bad_candidates_are_skipped(root, quiet):
 
 
 def test_a_line_cut_short_costs_only_itself():
-    journal = Journal(Path(), "j", ())
+    journal = Journal(Path(), "j", (), {})
     journal.add({"A": 1}, 2.0)
     journal.path.write_bytes(journal.path.read_bytes() + b'\n{"version":1,"val')
-    Journal(Path(), "j", ()).add({"A": 2}, 1.0)
-    assert Journal(Path(), "j", ()).ranking() == [({"A": 2}, 1.0), ({"A": 1}, 2.0)]
+    Journal(Path(), "j", (), {}).add({"A": 2}, 1.0)
+    assert Journal(Path(), "j", (), {}).ranking() == [({"A": 2}, 1.0), ({"A": 1}, 2.0)]

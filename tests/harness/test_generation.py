@@ -11,7 +11,7 @@ from blasgate.cases.generate import generate
 from blasgate.cases.shrink import shrink
 from blasgate.cases.support import is_supported
 from blasgate.cases.variants import covering_set, relations, tile_shape
-from blasgate.libraries import load_library
+from blasgate.engine.subject import Subject
 from blasgate.libraries.interface import Library, Support
 from blasgate_golden.case import Case, Invalidity, parse_case, parse_overrides
 from blasgate_golden.catalogue import ROUTINES
@@ -23,7 +23,7 @@ from blasgate_golden.storage import placements, work
 from blasgate_params.elements import ELEMENTS
 from blasgate_params.identity import Limits
 
-CLBLAST = load_library("clblast")
+CLBLAST = Subject.named("clblast").library
 GEMV = parse_overrides(
     ["Xgemv:WGS1=64,WPT1=1", "XgemvFast:VW2=2,WGS2=16,WPT2=2", "XgemvFastRot:VW3=4,WGS3=16,WPT3=4"]
 )
@@ -59,7 +59,7 @@ def test_each_dispatch_condition_alone_decides_some_case():
 
 @pytest.mark.parametrize("name", ["builtin", "clblast"])
 def test_covering_sets_are_valid_and_varied(name):
-    library, limits = load_library(name), Limits(256, 32768)
+    library, limits = Subject.named(name).library, Limits(256, 32768)
     for tunable in library.tunables.values():
         family = tunable.family
         sets = covering_set(family, limits)

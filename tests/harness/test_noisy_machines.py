@@ -5,9 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from blasgate.timing import comparison, persistence
+from blasgate.backends.opencl.calibration import Probe
+from blasgate.timing import decision, persistence
 from blasgate.timing.baselines import Run, Stored
-from blasgate.timing.contest import Contest
+from blasgate.timing.comparison import Comparison
 from blasgate.timing.stopwatch import Profile
 from blasgate_golden.case import parse_case
 
@@ -15,18 +16,18 @@ GEMM, THIN = "gemm/s/m=1024,n=1024,k=1024", "gemm/s/m=32,n=4096,k=1024"
 CPU = SimpleNamespace(kind="cpu", cache_bytes=32 << 20)
 
 
-def run(own=1.0, yardstick=1.0, handover=1.0):
-    return Run([1000 * own] * 8, [400 * yardstick] * 8, 100 * handover)
+def run(own=1.0, reference=1.0, latency=1.0):
+    return Run([1000 * own] * 8, [400 * reference] * 8, 100 * latency)
 
 
 class Scripted:
     """The first case gives these runs and then repeats the last; all others are unchanged."""
 
-    device, neighbours = CPU, SimpleNamespace(wait_for=lambda then: None)
+    device, interference = CPU, SimpleNamespace(wait_for=lambda then: None)
 
     def __init__(self, subject, runs):
         self.subject, self.runs, self.now = subject, chain(runs, repeat(runs[-1])), 0.0
-        self.set_up = self.warm_up = lambda contest: True
+        self.set_up = self.warm_up = lambda comparison: True
 
     def sleep(self, seconds):
         self.now += seconds
@@ -34,11 +35,11 @@ class Scripted:
     def restart(self):
         self.sleep(0.5)
 
-    def each(self, contests, stage, step):
-        list(map(step, contests))
+    def visit(self, comparisons, stage, step):
+        list(map(step, comparisons))
 
-    def run(self, contest, enough):
-        return next(self.runs) if contest is self.subject else run()
+    def run(self, comparison, enough):
+        return next(self.runs) if comparison is self.subject else run()
 
 
 @pytest.mark.parametrize(
@@ -48,22 +49,25 @@ class Scripted:
         (GEMM, 385, [run(1.2)], "slower", ""),
         (GEMM, 1, [run(1.2)] * 5 + [run()], "same", ""),
         (GEMM, 385, [run(1.2)] * 12 + [run()], "same", ""),
-        (GEMM, 1, [run(1.3, handover=1.2)] * 9 + [run()], "same", ""),
-        (GEMM, 1, [run(1.3, handover=1.2)], "inconclusive", "more disturbed"),
-        (GEMM, 1, [run(3, handover=1.2)], "slower", ""),
-        (GEMM, 1, [run(1.2 * 1.6, yardstick=2), run(1.2)], "slower", ""),
-        (GEMM, 1, [run(2, yardstick=2)], "inconclusive", "calibration takes 2.00x"),
-        (GEMM, 1, [run(1.1, yardstick=1.1)], "same", ""),
+        (GEMM, 1, [run(1.3, latency=1.2)] * 9 + [run()], "same", ""),
+        (GEMM, 1, [run(1.3, latency=1.2)], "inconclusive", "more disturbed"),
+        (GEMM, 1, [run(3, latency=1.2)], "slower", ""),
+        (GEMM, 1, [run(1.2 * 1.6, reference=2), run(1.2)], "slower", ""),
+        (GEMM, 1, [run(2, reference=2)], "inconclusive", "calibration takes 2.00x"),
+        (GEMM, 1, [run(27, reference=3, latency=3)], "slower", ""),
+        (GEMM, 1, [run(9, reference=1 / 3, latency=1 / 3)], "slower", ""),
+        (GEMM, 1, [run(1, reference=1 / 9)], "inconclusive", "calibration takes 0.11x"),
+        (GEMM, 1, [run(1.1, reference=1.1)], "same", ""),
         (THIN, 1, [run(1.2)], "inconclusive", "use --against"),
         (THIN, 1, [run(1.5)], "slower", ""),
     ],
 )
 def test_verdicts(monkeypatch, case, cases, runs, verdict, note):
-    stored = Stored("driver", "compute", Profile(), [run()] * 4)
-    contests = [Contest(parse_case(case), stored=stored) for _ in range(cases)]
-    sampler = Scripted(contests[0], runs)
+    stored = Stored("driver", Probe.COMPUTE, Profile(), [run()] * 4)
+    comparisons = [Comparison(parse_case(case), stored=stored) for _ in range(cases)]
+    sampler = Scripted(comparisons[0], runs)
     clock = SimpleNamespace(monotonic=lambda: sampler.now, sleep=sampler.sleep)
-    for module in (comparison, persistence):
+    for module in (decision, persistence):
         monkeypatch.setattr(module, "time", clock)
-    comparison.judge(sampler, contests)
-    assert contests[0].verdict == verdict and note in contests[0].note
+    decision.judge(sampler, comparisons)
+    assert comparisons[0].verdict == verdict and note in comparisons[0].note

@@ -57,6 +57,7 @@ def test_the_run_goes_on_after_a_death(fault, kind, cause, timeout):
     (finding,) = report.findings
     assert (finding.kind, parse_case(finding.case).args.n) == (kind, 7)
     assert cause in finding.message
+    assert finding.kernels or fault == "Deadlocks"
     assert report.cells[-1].routine == "rotg" and report.cells[-1].cases > 20
 
 

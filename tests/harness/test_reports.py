@@ -6,8 +6,19 @@ import pytest
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
+from blasgate.model.report import (
+    Cell,
+    Change,
+    Coverage,
+    Finding,
+    Report,
+    RowVerdict,
+    Skipped,
+    Timing,
+    TimingVerdict,
+)
+from blasgate.model.symptoms import Kind
 from blasgate.reports import console, github, html, junit, markdown
-from blasgate.reports.model import Cell, Change, Coverage, Finding, Report, Skipped, Timing
 
 HOSTILE = "<script>alert(1)</script> | `x` [a](http://b) @all \x1b[2J\n::error::x ##[error] 100%"
 
@@ -15,28 +26,32 @@ HOSTILE = "<script>alert(1)</script> | `x` [a](http://b) @all \x1b[2J\n::error::
 @pytest.fixture
 def report():
     finding = Finding(
-        "wrong-result",
-        "gemv",
-        "s",
-        HOSTILE,
-        3,
-        "gemv/s/m=2",
-        HOSTILE,
+        kind=Kind.WRONG_RESULT,
+        routine="gemv",
+        precision="s",
+        device=HOSTILE,
+        count=3,
+        case="gemv/s/m=2",
+        message=HOSTILE,
+        output=(HOSTILE,),
         picture=("#.", ".."),
         file="a,b:c",
         line=4,
     )
     return Report(
-        *("gate", "builtin"),
+        "gate",
+        "builtin",
         status=1,
         devices=[HOSTILE],
         findings=[finding],
-        skipped=[Skipped(HOSTILE, HOSTILE, ("gemv/h",))],
+        skipped=[Skipped(HOSTILE, HOSTILE, ("gemv/h",), output=(HOSTILE,))],
         cells=[Cell("gemv", "s", HOSTILE, 9), Cell("gemv", "d", HOSTILE, 9)],
-        timings=[Timing("gemm/s/m=2", HOSTILE, "slower", 1.5, (1.4, 1.6), 1e-3)],
-        changes=[Change("Gemm", "s", HOSTILE, {"MR": 4}, {"MR": 1}, "blocked", notes=[HOSTILE])],
+        timings=[Timing("gemm/s/m=2", HOSTILE, TimingVerdict.SLOWER, 1.5, (1.4, 1.6), 1e-3)],
+        changes=[
+            Change("Gemm", "s", HOSTILE, {"MR": 4}, {"MR": 1}, RowVerdict.BLOCKED, notes=[HOSTILE])
+        ],
         coverage=[
-            Coverage(HOSTILE, [], {}, [("gemv", "dot", "row n"), ("gemv", "axpy", "col n")], [])
+            Coverage(device=HOSTILE, reached=[("gemv", "dot", "row n"), ("gemv", "axpy", "col n")])
         ],
     )
 

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from blasgate.checks.jobs import Job
-from blasgate.checks.runner import Runner
+from blasgate.engine import worker
+from blasgate.engine.engine import Engine
+from blasgate.engine.subject import Subject
 from blasgate.errors import BlasgateError
 from blasgate.files import write_atomically
-from blasgate.running import worker
+from blasgate_golden.case import parse_case
 
 CASE = ("check", "--case", "axpy/s/n=9", "--device", "cpu")
 
@@ -24,7 +25,8 @@ def processes_with(marker):
     found = []
     for path in Path("/proc").glob("[0-9]*/environ"):
         try:
-            found += [path.parent.name] * (marker.encode() in path.read_bytes())
+            if marker.encode() in path.read_bytes():
+                found.append(path.parent.name)
         except OSError:
             continue
     return found
@@ -47,7 +49,7 @@ def test_a_stopped_run_leaves_no_process_and_no_file(root, tmp_path, stop):
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    assert eventually(lambda: len(processes_with(f"MARKER={tmp_path}")) >= 5, 60)
+    assert eventually(lambda: len(processes_with(f"MARKER={tmp_path}")) >= 3, 60)
     time.sleep(3)
     process.send_signal(stop)
     assert b"Traceback" not in process.communicate(timeout=30)[1]
@@ -100,8 +102,8 @@ def test_the_wheel_alone_is_enough(cli, tmp_path):
 
 
 def test_a_worker_that_has_grown_too_large_is_replaced(monkeypatch, present_device):
-    with worker.Worker() as each:
+    with Engine(Subject.named("builtin"), processes=1) as engine:
         for limit, kept in ((4 << 30, True), (16 << 20, False)):
             monkeypatch.setattr(worker, "_BLOATED_BYTES", limit)
-            Runner(each).run(Job(present_device, "rotg", "s", "quick"))
-            assert bool(each._child) == kept
+            (result,) = engine.check(present_device, iter([parse_case("rotg/s")]))
+            assert result.evidence.passed == 1 and bool(engine.worker._child) == kept

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 import blasgate
-from blasgate.timing import fitness, neighbours
+from blasgate.timing import conditions, interference
 from blasgate.timing.baselines import Run, read_file
 from blasgate.timing.blame import likely_cause
 from blasgate.timing.load import Load
@@ -88,11 +88,12 @@ def test_the_committed_baselines_open(root):
     assert paths and all(len(read_file(path).cases) > 300 for path in paths)
 
 
-def test_a_missing_baseline_is_stated_and_fails_on_request(quiet):
+def test_without_a_baseline_a_case_is_timed_and_not_judged(quiet):
     report = bench(case=AXPY)
-    assert (report.status, report.timings[0].verdict) == (0, "no baseline")
-    assert report.verdict != "passed" and report.timings[0].rate < report.timings[0].ceiling
-    assert bench(case=AXPY, require_baseline=True).status == 2
+    assert (report.status, report.timings[0].verdict) == (2, "no baseline")
+    assert report.timings[0].rate < report.timings[0].ceiling
+    report = bench(case=AXPY, require_baseline=True)
+    assert (report.status, report.timings[0].seconds) == (2, None)
 
 
 def test_a_wrong_result_is_not_timed_or_saved():
@@ -125,9 +126,9 @@ def test_verdicts():
     assert [tenth.acquittal(Estimate(v, v - 0.03, v + 0.03)) for v in (-0.2, 0, 0.06)] == [
         "faster",
         "same",
-        "",
+        None,
     ]
-    assert tenth.acquittal(Estimate(0, -0.2, 0.2)) == ""
+    assert tenth.acquittal(Estimate(0, -0.2, 0.2)) is None
 
 
 def test_causes():
@@ -151,23 +152,24 @@ def test_every_routine_has_a_valid_workload_in_each_layout():
 @pytest.mark.parametrize(("now", "cause"), [(200e-6, "more disturbed"), (25e-6, "save it again")])
 def test_cores_that_have_been_moved_make_a_baseline_inconclusive(quiet, monkeypatch, now, cause):
     bench(save=True)
-    monkeypatch.setattr(neighbours.Neighbours, "handover", lambda self: now)
-    monkeypatch.setattr(fitness, "_MOST_RETAKES", 1)
+    monkeypatch.setattr(interference.Interference, "core_latency", lambda self: now)
+    monkeypatch.setattr(conditions, "_MOST_RETAKES", 1)
+    monkeypatch.setattr(conditions, "_BEYOND_DOUBT", 1000)  # as for a slowdown that is not gross
     (timing,) = bench(library="planted:RunsThrice", set=BAD).timings
     assert timing.verdict == "inconclusive" and cause in timing.note
 
 
 def test_a_disturbed_machine_hides_no_gross_slowdown(quiet, monkeypatch):
     bench(save=True)
-    monkeypatch.setattr(neighbours.Neighbours, "handover", lambda self: 56e-6)
+    monkeypatch.setattr(interference.Interference, "core_latency", lambda self: 56e-6)
     assert bench(library="planted:RunsThrice", set=BAD).timings[0].verdict == "slower"
 
 
 def test_a_baseline_keeps_its_least_disturbed_runs(quiet, monkeypatch):
-    handovers = {0.5: 99.0, 1.0: 50.0, 8.0: 60.0, 2.0: 50.0, 3.0: 50.0, 4.0: 50.0}
-    runs = (Run([own], [10.0], handover) for own, handover in handovers.items())
+    latencies = {0.5: 99.0, 1.0: 50.0, 8.0: 60.0, 2.0: 50.0, 3.0: 50.0, 4.0: 50.0}
+    runs = (Run([own], [10.0], latency) for own, latency in latencies.items())
     monkeypatch.setattr(Sampler, "run", lambda *arguments: next(runs))
-    monkeypatch.setattr(neighbours.Neighbours, "calmest", 50.0)
+    monkeypatch.setattr(interference.Interference, "calmest", 50.0)
     bench(save=True, case=AXPY)
     (entry,) = stored()[1]["cases"].values()
     assert [run["own"] for run in entry["runs"]] == [[1], [2], [3], [4]]

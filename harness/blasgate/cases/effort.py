@@ -21,6 +21,10 @@ EFFORTS = {
     "full variant": Effort(
         elements=160_000, terms=8_000_000, strength=2, rounds=2, edge_cases=False
     ),
+    # For a kernel whose tiles are too large for any case of a variant.
+    "large variant": Effort(
+        elements=1_200_000, terms=40_000_000, strength=1, rounds=1, edge_cases=False
+    ),
     "simulated": Effort(
         elements=1_300, terms=8_000, strength=1, rounds=1, edge_cases=False, each_path=3
     ),

@@ -1,12 +1,28 @@
 """The commands. Each returns its exit status."""
 
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import click
 
 import blasgate as api
-from blasgate.cli.flags import REPORTS, SELECTION, flags
+from blasgate.commands import flags
+from blasgate.errors import only_blasgate_errors
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def with_flags(options: type[flags.Options]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for flag in reversed(list(flags.flags_of(options))):
+            spellings = filter(None, (f"--{flag.spelling}", flag.short))
+            kind: dict[str, Any] = {"metavar": flag.metavar, "multiple": flag.repeats}
+            if not flag.metavar:
+                kind = {"is_flag": True, "default": None}
+            command = click.option(*spellings, help=flag.help, **kind)(command)
+        return command
+
+    return decorate
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -14,63 +30,57 @@ from blasgate.cli.flags import REPORTS, SELECTION, flags
 def blasgate() -> None:
     """Is this change to an OpenCL BLAS safe to merge?
 
-    The exit status is 0 if nothing was found, 1 for findings, and 2 if the run could not be done.
+    The exit status is 0 if all that was asked for was judged and nothing was found, 1 for findings,
+    and 2 for anything else.
     """
 
 
 @blasgate.command()
 def devices() -> int:
     """List the devices, and whether each can run a kernel."""
-    from blasgate.devices.selection import discover, proved, select
-    from blasgate.reports.console import print_table
-    from blasgate.running.worker import Worker
+    from blasgate.commands.devices import list_devices
 
-    with Worker() as worker:
-        found = [proved(worker, device) for device in discover(worker)]
-        rows = ((str(d.index), d.kind, d.name, d.platform, d.problem or "works") for d in found)
-        print_table(("index", "kind", "device", "platform", "state"), rows)
-        click.echo(f"The default is {','.join(str(each.index) for each in select(worker, ''))}.")
+    with only_blasgate_errors():
+        list_devices()
     return 0
 
 
 @blasgate.command()
-@flags(SELECTION, "tier known shard jobs", REPORTS)
+@with_flags(flags.CheckOptions)
 def check(**given: Any) -> int:
     """Check results and dispatch."""
     return api.check(show=True, **given).status
 
 
 @blasgate.command()
-@flags(SELECTION, "shape save baselines require-baseline against against-set shard", REPORTS)
+@with_flags(flags.BenchOptions)
 def bench(**given: Any) -> int:
     """Time calls against a baseline, another library or other parameters."""
     return api.bench(show=True, **given).status
 
 
 @blasgate.command(context_settings={"ignore_unknown_options": True})
-@click.argument("subject", metavar="ROUTINE|CASE")
+@click.argument("target", metavar="ROUTINE|CASE")
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
-@flags("library database device precision set timeout")
-def explain(subject: str, arguments: tuple[str, ...], **given: Any) -> int:
+@with_flags(flags.ExplainOptions)
+def explain(target: str, arguments: tuple[str, ...], **given: Any) -> int:
     """Show which kernels one call launches, and why.
 
     ARGUMENTS are the routine's own, such as: --layout row --trans n -m 2048 -n 16384 --a-off 1
     """
-    from blasgate.explain import explain
-    from blasgate.settings import load_settings
+    from blasgate.commands.configuration import load_options
+    from blasgate.commands.explain import run_explain
+    from blasgate.reports.console import one_line
 
-    status = 0
-    for line in explain(load_settings(**given), subject, arguments):
-        status |= line.startswith("Finding:")
-        click.echo(line)
-    return status
+    with only_blasgate_errors():
+        options = load_options(flags.ExplainOptions, given)
+        return run_explain(
+            options, target, arguments, lambda text: click.echo(one_line(text))
+        ).status
 
 
 @blasgate.command()
-@flags(
-    "library database device routine precision family shape output budget jobs timeout known",
-    REPORTS,
-)
+@with_flags(flags.TuneOptions)
 def tune(**given: Any) -> int:
     """Search for faster parameters. The default is single precision, for 600 seconds."""
     return api.tune(show=True, **given).status
@@ -79,29 +89,19 @@ def tune(**given: Any) -> int:
 @blasgate.command()
 @click.argument("base")
 @click.argument("candidate", nargs=-1)
-@flags(
-    "library database repo static device routine precision family known budget shard jobs timeout",
-    REPORTS,
-)
+@with_flags(flags.GateOptions)
 def gate(base: str, candidate: tuple[str, ...], **given: Any) -> int:
     """Judge a change to a tuning database.
 
     BASE and CANDIDATE are git revisions or folders. CANDIDATE is the working tree unless given, and
-    may also be the JSON files of CLBlast's tuners, or a zip of them.
+    may also be the JSON files of CLBlast's tuners, or an archive of them.
     """
     return api.gate(base, *candidate, show=True, **given).status
 
 
 @blasgate.command()
-@click.argument("reports", nargs=-1, required=True, type=click.Path(path_type=Path))
-@flags(REPORTS)
-def merge(reports: tuple[Path, ...], **given: Any) -> int:
+@click.argument("reports", nargs=-1, required=True)
+@with_flags(flags.MergeOptions)
+def merge(reports: tuple[str, ...], **given: Any) -> int:
     """Make one report from the JSON reports of a run's shards."""
-    from blasgate.files import read_json
-    from blasgate.reports import model, output
-    from blasgate.reports.merge import merge
-    from blasgate.settings import load_settings
-
-    report = merge([read_json(path, model.Report, model.VERSION) for path in reports])
-    output.deliver(report, load_settings(**given), shown=True)
-    return report.status
+    return api.merge(*reports, show=True, **given).status

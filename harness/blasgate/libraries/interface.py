@@ -1,33 +1,52 @@
-"""What an adapter provides. docs/adding-a-library.md has an example."""
+"""All that an adapter needs to import. docs/adding-a-library.md has an example."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-import pyopencl as cl
-
-from blasgate.devices.info import Device
 from blasgate.errors import BlasgateError
-from blasgate.running.tracer import Tracer
+from blasgate.libraries.store import Store, Tuned
+from blasgate.libraries.trials import TrialMaker, Trials
+from blasgate.model.device import Device
+from blasgate.model.launch import Launch
 from blasgate_golden.case import Case, Overrides
+from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import NETLIB, Contract
 from blasgate_golden.dispatch.trace import Parameters, Trace
 from blasgate_golden.storage import Placement
+from blasgate_params.database import Database
 from blasgate_params.elements import ELEMENTS
 from blasgate_params.family import Family
 from blasgate_params.identity import Limits
-from blasgate_params.values import Values
+from blasgate_params.values import Values, family_of
 
-if TYPE_CHECKING:
-    from blasgate.gating.store import Store
+__all__ = [
+    "Call",
+    "Case",
+    "Connection",
+    "Contract",
+    "Device",
+    "Family",
+    "Library",
+    "Parameters",
+    "Path",
+    "Refused",
+    "Store",
+    "Support",
+    "Trace",
+    "Tracer",
+    "Trials",
+    "Tunable",
+    "Tuned",
+]
 
 
 class Refused(Exception):
-    """The library reported an error. `code` is a short, stable name for it."""
+    """The library reported an error. `code` is a short, stable name for it.
 
-    deliberate = True  # and not an accident in the library's own code
+    OpenCL's own errors are to be named like `status -11`.
+    """
 
     def __init__(self, code: str, detail: str = "") -> None:
         super().__init__(f"{code}: {detail}" if detail else code)
@@ -42,29 +61,36 @@ class Support(Enum):
     UNSUPPORTED = auto()  # no promise: the call is never made
 
 
-class InvalidParameters(BlasgateError):
-    """Overrides that break a family's rules. They never reach the library."""
-
-
 class Call(NamedTuple):
     case: Case
     scalars: Mapping[str, Any]  # numbers, or for a listed batch, arrays
     placed: Mapping[str, Placement]
-    buffers: Mapping[str, cl.Buffer]
-    queue: cl.CommandQueue
+    buffers: Mapping[str, Any]  # pyopencl buffers
+    queue: Any  # a pyopencl queue
 
 
-@dataclass(frozen=True)
-class Tunable:
-    """A kernel family, and what checking and tuning need to know of it."""
+class Tracer(Protocol):
+    """The queue on which launches are observed."""
+
+    @property
+    def queue(self) -> Any: ...
+
+    def take(self) -> list[Launch]:
+        """Waits for the queue, and hands over the launches since the last time."""
+
+
+class Tunable(NamedTuple):
+    """A kernel family, and where the library uses it."""
 
     family: Family
     routines: Collection[str]  # all that its parameters affect
-    # What to time it on: a name in timing.trials for the family, then for each shape class.
-    trials: Sequence[str] = ()
+    trials: Sequence[TrialMaker] = ()  # what to time it on: for the family, then each shape class
 
-    def trial(self, key: str) -> str:
-        return self.trials[self.family.keys.index(key)]
+    def trials_for(self, key: str, precision: str, device_kind: str) -> Trials:
+        position = self.family.keys.index(key)
+        if position >= len(self.trials):
+            raise BlasgateError(f"the adapter gives no trials to time {key} on")
+        return self.trials[position](precision, device_kind)
 
 
 class Path(NamedTuple):
@@ -83,7 +109,7 @@ class Connection(ABC):
         """A function that enqueues the call. Either step may raise Refused."""
 
     def defaults(self, case: Case) -> Parameters:
-        """Without overrides, the parameters of each family that the case's routine uses."""
+        """Without overrides, the parameters of each family that the case's routine uses here."""
         return {}
 
     def override(self, precision: str, parameters: Parameters) -> None:  # noqa: B027
@@ -95,11 +121,14 @@ class Connection(ABC):
 
 
 class Library(ABC):
+    """An adapter. Its constructor may take `location` (a path) and `database` (a folder)."""
+
     name: str
     contract: Contract = NETLIB
     tunables: Mapping[str, Tunable] = {}
     paths: Sequence[Path] = ()
     kernels: Sequence[str] = ()
+    databases: Sequence[Database] = ()  # that it reads when it runs, in the order of its search
     refusals: tuple[type[Exception], ...] = ()  # what it raises for invalid calls, besides Refused
     checking_environment: Mapping[str, str] = {}  # for its workers in `blasgate check`
 
@@ -115,12 +144,12 @@ class Library(ABC):
             return Support.UNSUPPORTED
         return Support.MUST_REFUSE if case.invalidity(self.contract) else Support.VALID
 
-    def obstacle(self, routine: str, precision: str, device: Device) -> str:
+    def skip_reason(self, routine: str, precision: str, device: Device) -> str:
         """Why a routine that the library has cannot run on this device, or nothing."""
-        needs_double = precision in "dz" or routine in ("dsdot", "sdsdot")
-        return (
-            "the device has no double precision" if needs_double and not device.has_double else ""
-        )
+        needs_double = precision in "dz" or ROUTINES[routine].sums_in_double
+        if needs_double and not device.has_double:
+            return "the device has no double precision"
+        return ""
 
     def expected(self, case: Case, parameters: Parameters) -> Trace | None:
         """The launches that a valid call must make. None leaves its dispatch unchecked."""
@@ -131,71 +160,80 @@ class Library(ABC):
         return {}
 
     def fingerprint(self) -> bytes:
-        """Changes whenever the library's behaviour may have, beyond blasgate's own code."""
+        """All that the library's behaviour depends on, beyond `databases` and the adapter's files.
+
+        This runs in a worker, so it may load the library.
+        """
         return b""
 
-    def store(self) -> "Store":
+    def store(self) -> Store:
         """How the library's tuning database is read and written."""
         raise BlasgateError(f"{self.name} has no tuning database")
 
+    # The rest follows from what an adapter declares.
+
+    def why_not_runnable(self, routine: str, precision: str, device: Device) -> str:
+        if not self.has(routine, precision):
+            return f"{self.name} does not have it"
+        return self.skip_reason(routine, precision, device)
+
+    def family(self, key: str) -> Family:
+        return self.tunables[family_of(key)].family
+
     def families_of(self, routine: str, precision: str) -> list[Tunable]:
         return [
-            each
-            for each in self.tunables.values()
-            if routine in each.routines and precision in each.family.precisions
+            tunable
+            for tunable in self.tunables.values()
+            if routine in tunable.routines and precision in tunable.family.precisions
         ]
 
     def relevant(self, overrides: Overrides, routine: str, precision: str) -> Overrides:
-        used = {each.family.name for each in self.families_of(routine, precision)}
-        return {key: values for key, values in overrides.items() if key.partition(".")[0] in used}
+        """The overrides of the families that the routine uses."""
+        used = {tunable.family.name for tunable in self.families_of(routine, precision)}
+        return {key: values for key, values in overrides.items() if family_of(key) in used}
 
     def reaching(self, family: str, values: Values, case: Case) -> Case:
         """The case with these values, and with what it takes to reach their kernels."""
-        wanted = {**self.tunables[family].family.forces, family: values}
+        wanted = {**self.family(family).forces, family: values}
         return case.with_overrides(self.relevant(wanted, case.routine.name, case.precision.letter))
 
     @staticmethod
     def merged(parameters: Parameters, overrides: Overrides) -> Parameters:
-        """An override of a family holds for all its shape classes."""
+        """The parameters under overrides. One of a family holds for all its shape classes."""
         return {
-            key: {**values, **overrides.get(key.partition(".")[0], {}), **overrides.get(key, {})}
+            key: {**values, **overrides.get(family_of(key), {}), **overrides.get(key, {})}
             for key, values in parameters.items()
         }
 
     def violations(
         self, parameters: Parameters, precision: str, limits: Limits | None
     ) -> list[str]:
-        found = (
-            f"{family.name}: {problem}"
-            for key, values in parameters.items()
-            for family in [self.tunables[key.partition(".")[0]].family]
-            for problem in family.violations(values, ELEMENTS[precision], limits)
-        )
+        """The rules and limits that these parameters break."""
+        found: list[str] = []
+        for key, values in parameters.items():
+            family = self.family(key)
+            broken = family.violations(values, ELEMENTS[precision], limits)
+            found += (f"{family.name}: {text}" for text in broken)
         return list(dict.fromkeys(found))
 
-    def _key(self, given: str) -> str:
-        keys = {key.lower(): key for each in self.tunables.values() for key in each.family.keys}
-        if given.lower() not in keys:
-            known = ", ".join(keys.values()) or "none"
-            raise BlasgateError(f"{self.name} has no family {given!r}; it has {known}")
-        return keys[given.lower()]
+    @property
+    def keys(self) -> list[str]:
+        """All families and their shape classes."""
+        return [key for tunable in self.tunables.values() for key in tunable.family.keys]
 
-    def keys_named(self, names: str) -> list[str]:
-        """The families and shape classes that `--family` names: all, if it names none."""
-        named = {self._key(name) for name in names.replace(",", " ").split()}
-        return [
-            key
-            for each in self.tunables.values()
-            for key in each.family.keys
-            if not named or named & {key, each.family.name}
-        ]
+    def canonical_key(self, given: str) -> str:
+        for key in self.keys:
+            if key.lower() == given.lower():
+                return key
+        known = ", ".join(self.keys) or "none"
+        raise BlasgateError(f"{self.name} has no family {given!r}; it has {known}")
 
-    def spelled(self, overrides: Overrides) -> Overrides:
+    def canonical(self, overrides: Overrides) -> dict[str, dict[str, int]]:
         """With families in their own letter case. Unknown names and absurd values are refused."""
         result: dict[str, dict[str, int]] = {}
         for given, values in overrides.items():
-            key = self._key(given)
-            if problems := self.tunables[key.partition(".")[0]].family.out_of_range(values):
-                raise BlasgateError(f"{key}: {'; '.join(problems)}")
+            key = self.canonical_key(given)
+            if errors := self.family(key).out_of_range(values):
+                raise BlasgateError(f"{key}: {'; '.join(errors)}")
             result.setdefault(key, {}).update(values)
         return result

@@ -1,5 +1,7 @@
 """The terminal: live progress on stderr, the summary on stdout."""
 
+import errno
+import os
 import time
 from collections.abc import Iterable, Sequence
 from typing import Self
@@ -11,20 +13,32 @@ from rich.table import Table
 from rich.text import Text
 
 from blasgate.grouping import grouped
+from blasgate.model.report import Report, RowVerdict, TimingVerdict
+from blasgate.model.units import duration
 from blasgate.reports import wording
-from blasgate.reports.model import Report
 
 _IN_FULL, _CHANGES = 12, 40
 _LOG_SECONDS = 15
-_STYLES = {"slower": "red", "blocked": "red", "faster": "green", "inconclusive": "yellow"}
+_STYLES = {
+    TimingVerdict.SLOWER.value: "red",
+    RowVerdict.BLOCKED.value: "red",
+    TimingVerdict.FASTER.value: "green",
+    TimingVerdict.INCONCLUSIVE.value: "yellow",
+}
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit with status 1, which means findings."""
+        raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE))
 
 
 def console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    return _Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def one_line(text: str) -> str:
-    """Names from files and drivers must not move the cursor, or pass for workflow commands."""
+    """The text, unable to move the cursor or to pass for a workflow command."""
     printable = "".join(char if char.isprintable() else " " for char in text)
     return printable.replace("##[", "## [").replace("::", ": :")
 
@@ -79,48 +93,55 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
-def print_report(report: Report) -> None:
-    out = console()
+def _print_timings(out: Console, report: Report) -> None:
     for timings in grouped(report.timings, lambda timing: timing.device):
         out.print(one_line(timings[0].device), style="bold")
-        print_table(
-            ("case", "time", "rate (of ceiling)", "time / baseline", "verdict"),
-            (
-                (t.case, wording.duration(t.seconds), wording.rate(t), wording.ratio(t), t.verdict)
-                for t in timings
-            ),
+        rows = (
+            (t.case, duration(t.seconds), wording.rate(t), wording.ratio(t), t.verdict)
+            for t in timings
         )
+        print_table(("case", "time", "rate (of ceiling)", "time / baseline", "verdict"), rows)
         out.print()
-    if report.changes:
-        shown = wording.notable(report.changes, _CHANGES)
-        print_table(
-            ("family", "", "device", "change", "verdict", "timing"),
-            (
-                (c.family, c.precision, c.device, wording.difference(c), c.verdict, c.timing)
-                for c in shown
-            ),
-        )
-        for each in shown if len(shown) < _IN_FULL else ():
-            for line in filter(
-                None, (f"for {each.affects}" * bool(each.affects), each.dispatch, *each.notes)
-            ):
-                out.print(one_line(f"{each.family}/{each.precision}: {line}"))
-        rest = len(report.changes) - len(shown)
-        out.print(f"... and {rest} more rows, which --json and --html list.\n" if rest > 0 else "")
+
+
+def _print_changes(out: Console, report: Report) -> None:
+    shown = wording.notable(report.changes, _CHANGES)
+    rows = (
+        (c.family, c.precision, c.device, wording.difference(c), c.verdict, c.timing) for c in shown
+    )
+    print_table(("family", "", "device", "change", "verdict", "timing"), rows)
+    for change in shown if len(shown) < _IN_FULL else ():
+        audience = f"for {change.affects}" if change.affects else ""
+        for line in filter(None, (audience, change.dispatch, *change.notes)):
+            out.print(one_line(f"{change.family}/{change.precision}: {line}"))
+    rest = len(report.changes) - len(shown)
+    out.print(f"... and {rest} more rows, which --json and --html list.\n" if rest > 0 else "")
+
+
+def _print_findings(out: Console, report: Report) -> None:
     alike = grouped(report.findings, wording.likeness)
     for number, (finding, *others) in enumerate(alike):
-        also = f" (also in {', '.join(each.precision for each in others)})" if others else ""
-        out.print(
-            one_line(wording.title(finding) + also), style="bold red" if number < _IN_FULL else ""
-        )
-        if number < _IN_FULL:
-            for label, text in wording.details(finding):
-                out.print(f"  {label:8}{one_line(text)}")
-            out.print()
+        title = wording.title(finding)
+        if others:
+            title += f" (also in {', '.join(other.precision for other in others)})"
+        if number >= _IN_FULL:
+            out.print(one_line(title))
+            continue
+        out.print(one_line(title), style="bold red")
+        for line in wording.detail_lines(finding):
+            out.print(f"  {one_line(line)}")
+        out.print()
     if len(alike) > _IN_FULL:
         out.print("The details of all findings are in the reports of --json and --html.\n")
-    for remark in wording.remarks(report):
-        out.print(one_line(remark))
-    out.print(
-        one_line(wording.headline(report)), style="bold red" if report.status else "bold green"
-    )
+
+
+def print_report(report: Report) -> None:
+    out = console()
+    _print_timings(out, report)
+    if report.changes:
+        _print_changes(out, report)
+    _print_findings(out, report)
+    for line in wording.closing_lines(report):
+        out.print(one_line(line))
+    style = "bold red" if report.status else "bold green"
+    out.print(one_line(wording.headline(report)), style=style)

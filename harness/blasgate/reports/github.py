@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from blasgate.model.report import Report
 from blasgate.reports import markdown, wording
-from blasgate.reports.model import Report
 
 _MOST_ANNOTATIONS = 10  # GitHub shows no more errors for a step
 
@@ -19,7 +19,9 @@ def _property(text: str) -> str:
 
 def annotations(report: Report) -> list[str]:
     commands = []
-    for finding in sorted(report.findings, key=lambda each: not each.line)[:_MOST_ANNOTATIONS]:
+    for finding in sorted(report.findings, key=lambda finding: not finding.line)[
+        :_MOST_ANNOTATIONS
+    ]:
         given = {"title": f"blasgate: {finding.kind}", "file": finding.file, "line": finding.line}
         properties = ",".join(
             f"{name}={_property(str(value))}" for name, value in given.items() if value
@@ -32,8 +34,8 @@ def annotations(report: Report) -> list[str]:
 def publish(report: Report) -> None:
     if os.environ.get("GITHUB_ACTIONS") != "true":
         return
-    for command in annotations(report):
-        print(command)
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(summary).open("a", encoding="utf-8") as file:
             file.write(markdown.render(report) + "\n")
+    for command in annotations(report):
+        print(command)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import jinja2
 
 from blasgate.grouping import grouped
+from blasgate.model.report import Coverage, Finding, Report, TimingVerdict
+from blasgate.model.units import duration
 from blasgate.reports import wording
-from blasgate.reports.model import Coverage, Finding, Report
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.precisions import PRECISIONS
 
@@ -25,14 +26,14 @@ class Square(NamedTuple):
 def _grid(report: Report, device: str) -> Iterator[tuple[str, list[Square]]]:
     cases = {(c.routine, c.precision): c.cases for c in report.cells if c.device == device}
     known = {(f.routine, f.precision) for f in report.known if f.device == device}
-    skipped = {name for each in report.skipped if each.device == device for name in each.what}
+    skipped = {name for skip in report.skipped if skip.device == device for name in skip.what}
     failed = {
         (f.routine, f.precision): number
         for number, f in reversed(list(enumerate(report.findings)))
         if f.device == device
     }
 
-    def square(place: tuple[str, str]) -> Square:
+    def square_at(place: tuple[str, str]) -> Square:
         if place in failed:
             return Square("bad", f"✕ {cases.get(place, '')}", failed[place])
         if place in cases:
@@ -44,14 +45,14 @@ def _grid(report: Report, device: str) -> Iterator[tuple[str, list[Square]]]:
         return Square("skip", "skip") if "/".join(place) in skipped else Square("", "")
 
     for routine in ROUTINES:
-        squares = [square((routine, letter)) for letter in PRECISIONS]
-        if any(each.state for each in squares):
+        squares = [square_at((routine, letter)) for letter in PRECISIONS]
+        if any(square.state for square in squares):
             yield routine, squares
 
 
 def _dispatch(coverage: Coverage) -> Iterator[tuple[str, list[str], dict[str, set[str]]]]:
     """For each routine: its layouts and transposes, and under which of them each kernel ran."""
-    for group in grouped(coverage.reached, lambda each: each[0]):
+    for group in grouped(coverage.reached, lambda reached: reached[0]):
         kernels = {kernel: {o for _, k, o in group if k == kernel} for _, kernel, _ in group}
         yield group[0][0], sorted({orientation for _, _, orientation in group}), kernels
 
@@ -69,7 +70,7 @@ def _alike(findings: Sequence[Finding]) -> list[list[tuple[int, Finding]]]:
 
 
 def render(report: Report) -> str:
-    ratios = [abs(math.log(each.ratio)) for each in report.timings if each.ratio]
+    ratios = [abs(math.log(timing.ratio)) for timing in report.timings if timing.ratio]
     reach = min(max([*ratios, 0.1]) * 1.2, math.log(_WIDEST_RATIO))
     loader = jinja2.PackageLoader("blasgate.reports", "")
     environment = jinja2.Environment(
@@ -78,11 +79,14 @@ def render(report: Report) -> str:
     return environment.get_template("report.html").render(
         report=report,
         wording=wording,
+        duration=duration,
         letters=list(PRECISIONS),
         findings=_alike(report.findings),
         known=grouped(report.known, lambda finding: finding.known),
         grids={device: list(_grid(report, device)) for device in report.devices},
-        timings=sorted(report.timings, key=lambda each: (each.verdict != "slower", each.device)),
+        timings=sorted(
+            report.timings, key=lambda t: (t.verdict is not TimingVerdict.SLOWER, t.device)
+        ),
         changes=wording.notable(report.changes, len(report.changes)),
         dispatch=_dispatch,
         runs=_runs,

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from blasgate.model.report import Report, TimingVerdict
+from blasgate.model.units import duration
 from blasgate.reports import wording
-from blasgate.reports.model import Report
 
 _MOST_FINDINGS, _MOST_ROWS, _MOST_CHARACTERS = 25, 60, 60_000  # a comment holds 65,536
+_WORTH_A_ROW = (TimingVerdict.SLOWER, TimingVerdict.FASTER, TimingVerdict.INCONCLUSIVE)
 
 
 def _code(text: str) -> str:
-    """In a code span nothing is markup, a mention or a link. Only a table's bar needs escaping."""
+    """The text as a code span, in which nothing is markup, a mention or a link."""
     flat = " ".join(text.split())
     fence = "`" * (1 + max(map(len, re.findall("`+", flat)), default=0))
     return f"{fence} {flat} {fence}" if flat else ""
@@ -30,12 +32,15 @@ def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[st
 def _lines(report: Report) -> Iterator[str]:
     yield f"## blasgate {_text(report.command)}: {report.verdict}\n"
     yield f"{_text(wording.headline(report))}\n"
+    for skipped in report.skipped:
+        yield f"- {_text(wording.skipped_line(skipped))}"
+        yield from (f"  - {_code(line)}" for line in skipped.output)
     yield from (f"- {_text(remark)}" for remark in wording.remarks(report))
     yield ""
     for finding in report.findings[:_MOST_FINDINGS]:
         yield f"**{_text(wording.title(finding))}**\n"
         for label, text in wording.details(finding):
-            yield f"- {label}{': ' * bool(label)}{_code(text)}"
+            yield f"- {label}: {_code(text)}" if label else f"  - {_code(text)}"
         yield ""
     if (rest := len(report.findings) - _MOST_FINDINGS) > 0:
         yield f"{rest} more findings are in the full report.\n"
@@ -55,15 +60,13 @@ def _lines(report: Report) -> Iterator[str]:
         )
         if rest := len(report.changes) - len(changes):
             yield f"{rest} more rows are in the full report.\n"
-    moved = [
-        each for each in report.timings if each.verdict in ("slower", "faster", "inconclusive")
-    ]
+    moved = [timing for timing in report.timings if timing.verdict in _WORTH_A_ROW]
     if moved:
         moved.sort(key=lambda timing: -(timing.ratio or 1))
         yield from _table(
             ("Case", "Time", "Time / baseline", "Verdict"),
             (
-                (t.case, wording.duration(t.seconds), wording.ratio(t), t.verdict)
+                (t.case, duration(t.seconds), wording.ratio(t), t.verdict)
                 for t in moved[:_MOST_ROWS]
             ),
         )

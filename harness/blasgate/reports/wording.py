@@ -1,38 +1,25 @@
 """Sentences that every form of report shares."""
 
-import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import geometric_mean
 
-from blasgate.checks.dispatch import listing
-from blasgate.reports.model import Change, Finding, Report, Skipped, Timing
-from blasgate.settings import Settings
-from blasgate_golden.case import Overrides, format_overrides, parse_case
+from blasgate.grouping import grouped
+from blasgate.model.launch import listing
+from blasgate.model.report import (
+    Change,
+    Coverage,
+    Finding,
+    Report,
+    RowVerdict,
+    Skipped,
+    Timing,
+    TimingVerdict,
+)
+from blasgate.model.units import counted
+from blasgate_golden.case import parse_case
 
 _NAMED = 3
-
-
-def replay_command(command: str, settings: Settings, device: int, case: str, *more: str) -> str:
-    words = ["blasgate", command]
-    words += ["--library", settings.library] * (settings.library != "builtin")
-    words += ["--database", settings.database] * bool(settings.database)
-    return shlex.join([*words, "--device", str(device), *more, "--case", case]) if case else ""
-
-
-def set_flags(flag: str, overrides: Overrides) -> list[str]:
-    return [word for setting in format_overrides(overrides) for word in (flag, setting)]
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "us")
-    return (
-        f"{seconds * scale:.3g} {unit}"
-        if seconds * scale < 999
-        else f"{seconds * scale:.0f} {unit}"
-    )
 
 
 def title(finding: Finding) -> str:
@@ -41,30 +28,43 @@ def title(finding: Finding) -> str:
 
 
 def likeness(finding: Finding) -> tuple[object, ...]:
-    """Findings that differ only in precision are shown together."""
+    """Equal for findings that differ only in precision, which are shown together."""
     return finding.routine, finding.symptom, finding.message, finding.device, finding.line
 
 
+def _block(label: str, lines: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Only the first line has the label."""
+    for number, line in enumerate(filter(None, lines)):
+        yield "" if number else label, line
+
+
 def details(finding: Finding) -> Iterator[tuple[str, str]]:
-    count = f"{finding.count} case{'s' * (finding.count != 1)}" if finding.count else ""
-    symptom = f"symptom {finding.symptom}" if finding.count and finding.symptom else ""
-    rows = [
-        ("row", f"{finding.file}:{finding.line}" if finding.line else finding.file),
-        ("device", ", ".join(filter(None, (finding.device, count, symptom)))),
-        ("case", finding.case),
-        ("where", finding.where),
-        *(("", sample) for sample in finding.samples),
-        ("kernels", listing(finding.kernels) if finding.kernels else ""),
-        ("replay", finding.replay),
-    ]
-    return ((label, text) for label, text in rows if text)
+    """Labels and texts."""
+    facts = [finding.device]
+    if finding.count:
+        facts += counted(finding.count, "case"), finding.symptom and f"symptom {finding.symptom}"
+    yield from _block("row", [f"{finding.file}:{finding.line}" if finding.line else finding.file])
+    yield from _block("device", [", ".join(filter(None, facts))])
+    yield from _block("case", [finding.case])
+    yield from _block("given", finding.operands)
+    yield from _block("where", [finding.where, *finding.samples])
+    yield from _block("kernels", [listing(finding.kernels) if finding.kernels else ""])
+    yield from _block("output", finding.output)
+    yield from _block("replay", [finding.replay])
+
+
+def detail_lines(finding: Finding) -> list[str]:
+    return [f"{label:8}{text}" for label, text in details(finding)]
+
+
+def _some_of(names: Sequence[str], named: int = _NAMED) -> str:
+    rest = len(names) - named
+    return ", ".join(names[:named]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def skipped_line(skipped: Skipped, named: int = _NAMED) -> str:
-    rest = len(skipped.what) - named
-    names = ", ".join(skipped.what[:named]) + (f" and {rest} more" if rest > 0 else "")
     place = f" on {skipped.device}" if skipped.device else ""
-    return f"Not judged{place}, because {skipped.reason}: {names}"
+    return f"Not judged{place}, because {skipped.reason}: {_some_of(skipped.what, named)}"
 
 
 def ratio(timing: Timing) -> str:
@@ -78,7 +78,8 @@ def rate(timing: Timing) -> str:
     if timing.rate is None:
         return ""
     share = f" ({timing.rate / timing.ceiling:.0%})" if timing.ceiling else ""
-    return f"{timing.rate:,.{int(timing.rate < 100)}f} {timing.unit}{share}"
+    decimals = 1 if timing.rate < 100 else 0
+    return f"{timing.rate:,.{decimals}f} {timing.unit}{share}"
 
 
 def difference(change: Change) -> str:
@@ -86,7 +87,9 @@ def difference(change: Change) -> str:
     if not (before and after):
         values = " ".join(f"{name}={value}" for name, value in (before or after).items())
         return f"{'added' if after else 'removed'}: {values}"
-    return ", ".join(f"{n} {before.get(n)} -> {v}" for n, v in after.items() if before.get(n) != v)
+    moved = [name for name in after if before.get(name) != after[name]]
+    steps = ", ".join(f"{name} {before.get(name)} -> {after[name]}" for name in moved)
+    return steps or "the device's limits"
 
 
 def effect(change: Change) -> str:
@@ -95,60 +98,83 @@ def effect(change: Change) -> str:
 
 def notable(changes: Sequence[Change], count: int) -> list[Change]:
     """All blocked rows and wide fallbacks, and others up to `count`."""
-    blocked = [change for change in changes if change.verdict == "blocked"]
-    others = [change for change in changes if change.verdict != "blocked"]
+    blocked = [change for change in changes if change.verdict is RowVerdict.BLOCKED]
+    others = [change for change in changes if change.verdict is not RowVerdict.BLOCKED]
     wide = [change for change in others if change.wide]
     rest = [change for change in others if not change.wide]
     return [*blocked, *wide, *rest][: max(count, len(blocked) + len(wide))]
 
 
-def _tally(verdicts: Iterator[str]) -> str:
+def _tally(verdicts: Iterable[str]) -> str:
     return ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).most_common())
 
 
 def _speedups(report: Report) -> Iterator[str]:
-    for device in report.devices:
-        ratios = [(t, 1 / t.ratio) for t in report.timings if t.ratio and t.device == device]
-        if len(ratios) > 1 and report.command == "bench":
-            levels = {parse_case(t.case).routine.level: list[float]() for t, _ in ratios}
-            for timing, speed in ratios:
-                levels[parse_case(timing.case).routine.level].append(speed)
-            parts = [f"level {n} {geometric_mean(each):.2f}x" for n, each in sorted(levels.items())]
-            speeds = [speed for _, speed in ratios]
-            yield (
-                f"Speed over the baseline on {device}: {geometric_mean(speeds):.2f}x in the "
-                f"geometric mean ({', '.join(parts)}), {min(speeds):.2f}x at worst."
-            )
+    for timings in grouped(report.timings, lambda timing: timing.device):
+        speeds = [(parse_case(t.case).routine.level, 1 / t.ratio) for t in timings if t.ratio]
+        if len(speeds) < 2:
+            continue
+        levels = ", ".join(
+            f"level {group[0][0]} {geometric_mean(speed for _, speed in group):.2f}x"
+            for group in grouped(sorted(speeds), lambda pair: pair[0])
+        )
+        every = [speed for _, speed in speeds]
+        yield (
+            f"Speed over the baseline on {timings[0].device}: {geometric_mean(every):.2f}x in the "
+            f"geometric mean ({levels}), {min(every):.2f}x at worst."
+        )
+
+
+def _excused(report: Report) -> Iterator[str]:
+    if report.command == "check" and report.known:
+        count, reasons = sum(f.count for f in report.known), {f.known for f in report.known}
+        yield f"Accepted as known: {count} failures, for {len(reasons)} reasons."
+        return
+    for group in grouped(report.known, lambda finding: (finding.known, finding.symptom)):
+        count, first = sum(finding.count for finding in group), group[0]
+        places = list(dict.fromkeys(f"{finding.routine}/{finding.precision}" for finding in group))
+        cases = f"{counted(count, 'case')} of {_some_of(places)}"
+        yield f"Excused, as {first.known}: {first.symptom} in {cases}"
+
+
+def _kernels_line(coverage: Coverage) -> str:
+    ran = len({kernel for _, kernel, _ in coverage.reached})
+    conditions = len({(variant, condition) for variant, condition, _ in coverage.branches})
+    line = f"Kernels on {coverage.device}: {ran} ran"
+    if coverage.kernels:
+        line += f", {len(coverage.unreached)} did not, {len(coverage.unreachable)} cannot"
+    both_ways = conditions - len(coverage.one_sided)
+    return f"{line}. Dispatch conditions: {both_ways} of {conditions} seen both ways."
 
 
 def remarks(report: Report) -> Iterator[str]:
-    """All that a reader needs besides findings and tables."""
-    yield from map(skipped_line, report.skipped)
-    if report.known:
-        count, reasons = sum(each.count for each in report.known), {f.known for f in report.known}
-        yield f"Accepted as known: {count} failures, for {len(reasons)} reasons."
+    """All that a reader needs besides findings, tables and what was not judged."""
+    yield from _excused(report)
     for entry in report.stale:
         yield f"Known-failure entry {entry.number} no longer fails in its cases: {entry.reason}"
-    for each in report.coverage:
-        ran = len({kernel for _, kernel, _ in each.reached})
-        conditions = len({branch[:2] for branch in each.branches})
-        line = f"Kernels on {each.device}: {ran} ran"
-        if each.kernels:
-            line += f", {len(each.unreached)} did not, {len(each.unreachable)} cannot"
-        both = conditions - len(each.one_sided)
-        yield f"{line}. Dispatch conditions: {both} of {conditions} seen both ways."
+    yield from map(_kernels_line, report.coverage)
     if report.timings:
         yield f"Timings: {_tally(timing.verdict for timing in report.timings)}."
+    if report.command == "bench":
         yield from _speedups(report)
     if report.changes:
-        timed = sum(change.timing != "not timed" for change in report.changes)
-        yield f"Changed rows: {_tally(change.verdict for change in report.changes)}; {timed} timed."
+        timed = [c for c in report.changes if c.timing is not TimingVerdict.NOT_TIMED]
+        yield f"Changed rows: {_tally(c.verdict for c in report.changes)}; {len(timed)} timed."
     yield from report.notes
 
 
+def closing_lines(report: Report) -> Iterator[str]:
+    """What was not judged, with its logs, and then the remarks."""
+    for skipped in report.skipped:
+        yield skipped_line(skipped)
+        yield from (f"  {line}" for line in skipped.output)
+    yield from remarks(report)
+
+
 def headline(report: Report) -> str:
-    on = f" on {', '.join(report.devices)}" if report.devices else ""
-    scope = f"{report.cases:,} case{'s' * (report.cases != 1)} of {report.library}{on}"
+    scope = f"{counted(report.cases, 'case')} of {report.library}"
+    if report.devices:
+        scope += f" on {', '.join(report.devices)}"
     if report.command in ("gate", "tune"):
-        scope = f"{len(report.changes):,} changed row{'s' * (len(report.changes) != 1)}, {scope}"
+        scope = f"{counted(len(report.changes), 'changed row')}, {scope}"
     return f"{report.verdict}: {scope} in {report.seconds:.1f} s"

@@ -1,32 +1,41 @@
-"""The pytest entry point. Every pytest run loads it, so it imports nothing until it is wanted."""
+"""The pytest entry point. Every pytest run loads it, so it imports little until it is wanted."""
 
 from pathlib import Path
 
 import pytest
 
-NAME = "blasgate-session"
+from blasgate.commands.flags import CheckOptions, flags_of
+
 _FOLDER = Path(__file__).resolve().parent
-_REPEATED = ("set", "case")
-FLAGS = (
-    *("library", "database", "device", "routine", "precision", *_REPEATED),
-    *("tier", "known", "shard", "timeout", "json", "junit", "html", "markdown"),
-)
+_PREFIX = "--blasgate-"
+_FLAGS = [flag for flag in flags_of(CheckOptions) if flag.name != "jobs"]  # which is xdist's -n
+_NOT_JUDGED = 2
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("blasgate", "blasgate's checks (pytest --pyargs blasgate.suite)")
-    for flag in FLAGS:
-        action = "append" if flag in _REPEATED else "store"
-        group.addoption(f"--blasgate-{flag}", action=action, help=f"as `blasgate check --{flag}`")
+    for flag in _FLAGS:
+        action = "append" if flag.repeats else "store"
+        group.addoption(
+            _PREFIX + flag.spelling, action=action, metavar=flag.metavar, help=flag.help
+        )
 
 
 def _is_suite(argument: str) -> bool:
     target = argument.partition("::")[0]
-    return target.startswith("blasgate.suite") or Path(target).resolve().is_relative_to(_FOLDER)
+    is_module = target == "blasgate" or target.startswith("blasgate.suite")
+    return is_module or Path(target).resolve().is_relative_to(_FOLDER)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if any(map(_is_suite, config.args)) and not config.pluginmanager.has_plugin(NAME):
-        from blasgate.suite.session import attach
+    if any(map(_is_suite, config.args)):
+        from blasgate.suite.controller import attach
 
-        attach(config)
+        attach(config, {flag.name: config.getoption(f"blasgate_{flag.name}") for flag in _FLAGS})
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    config = session.config
+    has_flags = any(str(word).startswith(_PREFIX) for word in config.invocation_params.args)
+    if has_flags and not any(map(_is_suite, config.args)):
+        pytest.exit("blasgate's flags need `--pyargs blasgate.suite`", _NOT_JUDGED)

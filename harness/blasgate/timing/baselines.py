@@ -1,17 +1,18 @@
 """Stored timings: a JSON file for each library and device, with a line for each case."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 from statistics import fmean, median
 from typing import Annotated
 
 import msgspec
 
-from blasgate.devices.info import Device, slug
+from blasgate.backends.opencl.calibration import Probe
 from blasgate.errors import BlasgateError
-from blasgate.files import lock_for, read_json, write_atomically
-from blasgate.timing.calibration import Yardstick
+from blasgate.files import locked, read_json, write_atomically
+from blasgate.model.device import Device, slug
 from blasgate.timing.statistics import within_process
 from blasgate.timing.stopwatch import Profile
 
@@ -21,40 +22,49 @@ _Times = Annotated[list[_Time], msgspec.Meta(min_length=1)]
 
 
 class Run(msgspec.Struct, omit_defaults=True):
-    """One process's samples in microseconds, each with that of the yardstick taken beside it."""
+    """One process's samples in microseconds, each with that of the reference taken beside it."""
 
     own: _Times
-    yardstick: _Times
-    handover: _Time | None = None  # between a CPU's cores, at the time
+    reference: _Times = msgspec.field(name="yardstick")
+    # Of passing data between a CPU's cores, at the time.
+    core_latency: _Time | None = msgspec.field(default=None, name="handover")
 
     def __post_init__(self) -> None:
-        if len(self.own) != len(self.yardstick):
+        if len(self.own) != len(self.reference):
             raise ValueError("own and yardstick must have the same length")
 
     @property
-    def logs(self) -> list[float]:
-        return [math.log(a / b) for a, b in zip(self.own, self.yardstick, strict=True)]
+    def log_ratios(self) -> list[float]:
+        return [math.log(own / other) for own, other in zip(self.own, self.reference, strict=True)]
 
     @property
     def level(self) -> float:
-        return within_process(self.logs).value
+        """The logarithm of the call's time over the reference's."""
+        return within_process(self.log_ratios).value
 
 
-def growth(now: Sequence[Run], then: Sequence[Run], side: str) -> float:
-    """Of one side's own times, as a logarithm."""
-    late, early = (fmean(math.log(median(getattr(r, side))) for r in runs) for runs in (now, then))
+def growth(now: Iterable[list[float]], then: Iterable[list[float]]) -> float:
+    """The logarithm of the ratio of two sets of runs' times."""
+    late, early = (fmean(math.log(median(run)) for run in runs) for runs in (now, then))
     return late - early
 
 
 class Stored(msgspec.Struct):
     driver: str
-    calibration: Yardstick
+    calibration: Probe
     profile: Profile
     runs: Annotated[list[Run], msgspec.Meta(min_length=1)]
 
     @property
-    def handover(self) -> float | None:
-        return median(run.handover or 0 for run in self.runs) or None
+    def core_latency(self) -> float | None:
+        return median(run.core_latency or 0 for run in self.runs) or None
+
+    def own_growth(self, runs: Iterable[Run]) -> float:
+        """How much longer the call takes in these runs, as a logarithm."""
+        return growth((run.own for run in runs), (run.own for run in self.runs))
+
+    def calibration_growth(self, run: Run) -> float:
+        return growth([run.reference], (stored.reference for stored in self.runs))
 
 
 class _File(msgspec.Struct):
@@ -72,36 +82,52 @@ def driver_of(device: Device) -> str:
     return device.platform if device.is_pocl else f"{device.platform} {device.driver}"
 
 
+def _nearest(path: Path) -> str:
+    """A hint at what lies beside a missing path and has nearly its name."""
+    names = [sibling.name for sibling in path.parent.glob("*")]
+    return "".join(
+        f"; the nearest is {path.with_name(n)}" for n in get_close_matches(path.name, names, 1)
+    )
+
+
 class Baselines:
     def __init__(self, folder: str, library: str, device: Device) -> None:
-        wheel = "wheel" * device.platform.endswith("wheel")  # it is listed beside a system's PoCL
-        name = " ".join(
-            filter(None, (device.identity.name, device.hardware, device.identity.vendor, wheel))
-        )
-        self._empty = _File(VERSION, library, name, {})
-        self.path = Path(folder, f"{slug(f'{library} {name}')}.json")
+        words = [device.identity.name, device.hardware, device.identity.vendor]
+        if device.is_wheel:  # it is listed beside a system's PoCL
+            words.append("wheel")
+        self._library, self._device = library, " ".join(filter(None, words))
+        self.path = Path(folder, f"{slug(f'{library} {self._device}')}.json")
+        if Path(folder).is_file():
+            raise BlasgateError(
+                f"--baselines takes a folder, such as {Path(folder).parent}, not a file"
+            )
+
+    def why_missing(self) -> str:
+        """Why a case has no baseline, with the likely mistake."""
+        if self.path.exists():
+            return f"{self.path} has no baseline for it (--save stores one)"
+        missing = self.path
+        while not missing.parent.exists():
+            missing = missing.parent
+        return f"there is no {missing} (--save stores a baseline){_nearest(missing)}"
 
     def load(self) -> dict[str, Stored]:
         if not self.path.exists():
             return {}
-        found, wanted = read_file(self.path), self._empty
-        if (found.library.lower(), found.device.lower()) != (
-            wanted.library.lower(),
-            wanted.device.lower(),
-        ):
-            raise BlasgateError(
-                f"{self.path} is for {found.library} on {found.device}, "
-                f"not for {wanted.library} on {wanted.device}"
-            )
+        found = read_file(self.path)
+        theirs, ours = f"{found.library} on {found.device}", f"{self._library} on {self._device}"
+        if theirs.lower() != ours.lower():
+            raise BlasgateError(f"{self.path} is for {theirs}, not for {ours}")
         return found.cases
 
     def save(self, entries: dict[str, Stored]) -> None:
-        """Keeps the entries of other cases, also those that another run has just saved."""
+        """Stores these entries. It keeps the others, also those that another run has just saved."""
 
         def text(value: object) -> str:
             return msgspec.json.encode(value).decode()
 
-        with lock_for(self.path):
+        head = text(_File(VERSION, self._library, self._device, {})).removesuffix("}}")
+        with locked(self.path.parent):
             cases = sorted((self.load() | entries).items())
             lines = ",\n".join(f"{text(case)}:{text(stored)}" for case, stored in cases)
-            write_atomically(self.path, f"{text(self._empty).removesuffix('}}')}\n{lines}\n}}}}\n")
+            write_atomically(self.path, f"{head}\n{lines}\n}}}}\n")

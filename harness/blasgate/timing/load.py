@@ -6,28 +6,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from blasgate.devices.info import Device
+from blasgate.model.device import Device, DeviceKind
 
 _LOADAVG = Path("/proc/loadavg")
 _PATIENCE_SECONDS, _TOTAL_PATIENCE_SECONDS = 4.0, 30.0
 
 
 class Load:
-    """Asked between samples, when all our own threads but the asking one are asleep."""
+    """Tells whether others want the cores. It is asked while our other threads are asleep."""
 
     def __init__(self, device: Device) -> None:
         count = os.cpu_count() or 1
         # A GPU's timing needs one free core. A CPU device uses them all.
-        self._tolerated = count // 8 if device.kind == "cpu" else max(count - 2, 0)
+        self._tolerated = count // 8 if device.kind is DeviceKind.CPU else max(count - 2, 0)
         self._patience = _TOTAL_PATIENCE_SECONDS
 
     def busy(self) -> bool:
-        for _ in range(3 * _LOADAVG.exists()):
+        if not _LOADAVG.exists():
+            return False
+        for _ in range(3):
             runnable = int(_LOADAVG.read_bytes().split()[3].partition(b"/")[0])
             if runnable - 1 <= self._tolerated:
                 return False
             time.sleep(0.0002)  # a worker may not have gone back to sleep yet
-        return _LOADAVG.exists()
+        return True
 
     def becomes_quiet(self) -> bool:
         """Waits a while, but not again and again for a machine that stays busy."""
@@ -35,13 +37,14 @@ class Load:
         deadline = started + min(_PATIENCE_SECONDS, self._patience)
         while (busy := self.busy()) and time.monotonic() < deadline:
             time.sleep(0.01)
-        self._patience -= time.monotonic() - started if busy else 0
+        if busy:
+            self._patience -= time.monotonic() - started
         return not busy
 
 
 @contextmanager
 def on_one_core() -> Iterator[None]:
-    """Which of a CPU device's threads shares the caller's core biases a process's short calls."""
+    """Keeps this thread on one core, since which one it shares biases a process's short calls."""
     if not hasattr(os, "sched_setaffinity"):
         yield
         return

@@ -1,56 +1,67 @@
-"""What a finished contest becomes in a report."""
+"""What a finished comparison becomes in a report."""
 
 import math
-from statistics import median
 
-from blasgate.checks.failure import Failure
-from blasgate.devices.info import Device
-from blasgate.reports import wording
-from blasgate.reports.model import Finding, Timing
+from blasgate.model.device import Device
+from blasgate.model.failure import Failure
+from blasgate.model.report import Finding, Skipped, Timing, TimingVerdict
+from blasgate.model.symptoms import Symptom
+from blasgate.model.units import duration
 from blasgate.timing.baselines import driver_of
 from blasgate.timing.blame import likely_cause
-from blasgate.timing.contest import Contest
+from blasgate.timing.comparison import Comparison, median_seconds
 from blasgate_golden.storage import work
 
-_LARGEST_RATIO = 1e6
+_LARGEST_LOG_RATIO = math.log(1e6)
 
 
-def timing_of(contest: Contest, device: Device) -> Timing:
-    timing = Timing(
-        contest.case.with_overrides({}).id, device.label, contest.verdict, note=contest.note
-    )
-    timing.seconds = contest.median_seconds()
-    timing.first_call_seconds = contest.setup.first_call if contest.setup else None
-    if contest.estimate:
-        bound = math.log(_LARGEST_RATIO)
-        timing.ratio, low, high = (math.exp(min(max(x, -bound), bound)) for x in contest.estimate)
-        timing.interval = low, high
-    if contest.stored:
-        timing.baseline_seconds = median(x for run in contest.stored.runs for x in run.own) / 1e6
-    elif contest.rival:
-        timing.baseline_seconds = contest.median_seconds("yardstick")
+def _ratio(logarithm: float) -> float:
+    return math.exp(min(max(logarithm, -_LARGEST_LOG_RATIO), _LARGEST_LOG_RATIO))
+
+
+def timing_of(comparison: Comparison, device: Device) -> Timing:
+    case, verdict = comparison.case, comparison.verdict or TimingVerdict.INCONCLUSIVE
+    timing = Timing(case.with_overrides({}).id, device.label, verdict, note=comparison.note)
+    timing.seconds = comparison.seconds
+    timing.first_call_seconds = comparison.setup.first_call if comparison.setup else None
+    if estimate := comparison.estimate:
+        timing.ratio = _ratio(estimate.value)
+        timing.interval = _ratio(estimate.low), _ratio(estimate.high)
+    if comparison.stored:
+        timing.baseline_seconds = median_seconds(run.own for run in comparison.stored.runs)
+    elif comparison.reference:
+        timing.baseline_seconds = median_seconds(run.reference for run in comparison.runs)
     if timing.seconds:
-        flops, traffic = work(contest.case)
-        computes = contest.case.routine.level == 3
-        timing.rate = (flops if computes else traffic) / timing.seconds / 1e9
-        timing.unit = "GFLOP/s" if computes else "GB/s"
+        flops, traffic = work(case)
+        amount, timing.unit = (flops, "GFLOP/s") if case.routine.level == 3 else (traffic, "GB/s")
+        timing.rate = amount / timing.seconds / 1e9
     return timing
 
 
-def finding_of(contest: Contest, device: Device) -> Finding | None:
-    if contest.failure:
-        return contest.failure.finding(device)
-    before = contest.stored or contest.rival_setup
-    if contest.verdict != "slower" or not (before and contest.setup):
+def finding_of(comparison: Comparison, device: Device) -> Finding | None:
+    """The candidate's own failure or slowdown."""
+    if comparison.failure:
+        return comparison.failure.finding(device)
+    before = comparison.stored or comparison.reference_setup
+    if comparison.verdict is not TimingVerdict.SLOWER or not (before and comparison.setup):
         return None
-    timing, after = timing_of(contest, device), contest.setup.profile
-    times = (
-        f"{wording.duration(timing.seconds)} against {wording.duration(timing.baseline_seconds)}"
-    )
+    timing, after = timing_of(comparison, device), comparison.setup.profile
+    times = f"{duration(timing.seconds)} against {duration(timing.baseline_seconds)}"
     causes = [likely_cause(before.profile, after)]
-    if contest.stored and contest.stored.driver != driver_of(device):
-        causes.insert(0, f"the driver was {contest.stored.driver}")
-    message = f"{timing.ratio:.2f}x the time, {times}; {'; '.join(causes)}"
-    return Failure("slower", "slower", message, contest.case.id, tuple(after.launches)).finding(
-        device
+    if comparison.stored and comparison.stored.driver != driver_of(device):
+        causes.insert(0, f"the driver was {comparison.stored.driver}")
+    failure = Failure(
+        symptom=Symptom.SLOWER,
+        message=f"{timing.ratio:.2f}x the time, {times}; {'; '.join(causes)}",
+        case=comparison.case.id,
+        kernels=tuple(after.launches),
     )
+    return failure.finding(device)
+
+
+def why_unjudged(comparison: Comparison, device: Device) -> Skipped:
+    """For a comparison that is inconclusive."""
+    other = comparison.reference_failure
+    reason = comparison.note if other else f"it is inconclusive ({comparison.note})"
+    what = (comparison.case.with_overrides({}).id,)
+    return Skipped(device.label, reason, what, blocks=True, output=other.output if other else ())

@@ -4,43 +4,53 @@ import time
 from collections.abc import Sequence
 from statistics import median
 
-from blasgate.timing import neighbours
-from blasgate.timing.contest import Contest
+from blasgate.model.device import DeviceKind
+from blasgate.model.report import TimingVerdict
+from blasgate.timing import interference
+from blasgate.timing.comparison import Comparison
 from blasgate.timing.sampling import Sampler
 
 _KEPT_RUNS, _USUAL_RUNS, _MOST_RUNS = 4, 5, 12
 _REACH = 0.1  # of the interval for a run's level
 
 
-def _is_complete(contest: Contest, calmest: float | None) -> bool:
-    near = [run for run in contest.runs if not neighbours.are_closer(calmest, run.handover)]
-    calm = [run for run in near if not neighbours.doubt(run.handover, calmest)]
-    return len(calm) >= _KEPT_RUNS or len(near) >= _USUAL_RUNS or len(contest.runs) >= _MOST_RUNS
+def _is_complete(comparison: Comparison, calmest: float | None) -> bool:
+    runs = comparison.runs
+    near = [run for run in runs if not interference.are_closer(calmest, run.core_latency)]
+    calm = [run for run in near if not interference.doubt(run.core_latency, calmest)]
+    return len(calm) >= _KEPT_RUNS or len(near) >= _USUAL_RUNS or len(runs) >= _MOST_RUNS
 
 
-def record(sampler: Sampler, contests: Sequence[Contest]) -> None:
-    def visit(contest: Contest) -> None:
-        if contest.runs:
-            sampler.warm_up(contest)
-            sampler.neighbours.wait_for(sampler.neighbours.calmest)
-        elif not sampler.set_up(contest):
+def record(sampler: Sampler, comparisons: Sequence[Comparison]) -> None:
+    def add_run(comparison: Comparison) -> None:
+        if comparison.runs:
+            sampler.warm_up(comparison)
+            sampler.interference.wait_for(sampler.interference.calmest)
+        elif not sampler.set_up(comparison):
             return
-        if run := sampler.run(contest, lambda each: each.high - each.value < _REACH):
-            contest.runs.append(run)
+        if run := sampler.run(comparison, lambda estimate: estimate.high - estimate.value < _REACH):
+            comparison.runs.append(run)
 
-    # A disturbed baseline would hide slowdowns.
-    earliest_end = time.monotonic() + neighbours.LASTING_SECONDS * (sampler.device.kind == "cpu")
-    sampler.neighbours.patience *= _KEPT_RUNS
-    sampler.each(contests, "timing", visit)
+    earliest_end = time.monotonic()
+    if sampler.device.kind is DeviceKind.CPU:  # a disturbed baseline would hide slowdowns
+        earliest_end += interference.LASTING_SECONDS
+    sampler.interference.patience *= _KEPT_RUNS
+    sampler.visit(comparisons, "timing", add_run)
     while True:
-        early, calmest = time.monotonic() < earliest_end, sampler.neighbours.calmest
-        sound = [each for each in contests if not each.verdict]
-        if not (lacking := [each for each in sound if early or not _is_complete(each, calmest)]):
+        calmest = sampler.interference.calmest
+        lacking = [comparison for comparison in comparisons if not comparison.verdict]
+        if time.monotonic() >= earliest_end:
+            lacking = [
+                comparison for comparison in lacking if not _is_complete(comparison, calmest)
+            ]
+        if not lacking:
             break
         sampler.restart()
-        sampler.each(lacking, "repeating", visit)
-    for contest in contests:
+        sampler.visit(lacking, "repeating", add_run)
+    for comparison in comparisons:
         # Disturbances add time, but cores that are moved apart also get more bandwidth.
-        contest.runs.sort(key=lambda r: (neighbours.are_closer(calmest, r.handover), median(r.own)))
-        del contest.runs[_KEPT_RUNS:]
-        contest.verdict = contest.verdict or "saved"
+        comparison.runs.sort(
+            key=lambda run: (interference.are_closer(calmest, run.core_latency), median(run.own))
+        )
+        del comparison.runs[_KEPT_RUNS:]
+        comparison.verdict = comparison.verdict or TimingVerdict.SAVED

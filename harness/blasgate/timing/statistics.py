@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from scipy.special import stdtrit
 
+from blasgate.model.report import TimingVerdict
+
 _TRIMMED = 0.2
 SCREEN_RISK = 0.01  # of each end of an interval that acquits
 ALARM_RISK = 0.004  # of any false alarm in a run, shared among the cases that are confirmed
@@ -20,7 +22,7 @@ class Estimate(NamedTuple):
     high: float
 
     def less(self, other: float) -> "Estimate":
-        return Estimate(*(each - other for each in self))
+        return Estimate(self.value - other, self.low - other, self.high - other)
 
 
 def _around(value: float, error: float, freedom: float, risk: float) -> Estimate:
@@ -64,10 +66,10 @@ class Sensitivity(NamedTuple):
     def is_slower(self, estimate: Estimate) -> bool:
         return estimate.value > self.margin and estimate.low > self.margin / 4
 
-    def acquittal(self, estimate: Estimate) -> str:
-        """faster or same, or nothing while a slowdown has not been ruled out."""
+    def acquittal(self, estimate: Estimate) -> TimingVerdict | None:
+        """Faster or the same, or nothing while a slowdown has not been ruled out."""
         if estimate.value < -self.margin and estimate.high < -self.margin / 3:
-            return "faster"
+            return TimingVerdict.FASTER
         # An interval is looked at many times, so it must stay well short of the target.
         ruled_out = estimate.value < self.margin * 0.8 and estimate.high < self.margin * 1.5
-        return "same" if ruled_out else ""
+        return TimingVerdict.SAME if ruled_out else None

@@ -2,91 +2,95 @@
 
 from collections.abc import Iterator
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
+from blasgate.libraries.trials import WINDOW_3X3, Large, with_precision
+from blasgate.model.device import DeviceKind
 from blasgate_golden.case import Case, parse_case
-from blasgate_golden.routine import BANDS, Routine
+from blasgate_golden.routine import Role, Routine
 
-
-class Sizes(NamedTuple):
-    """What counts as large."""
-
-    vector: int
-    level_2: int
-    level_3: int
-    image: int
-
-
-SIZES = {"cpu": Sizes(1 << 21, 1024, 512, 64), "gpu": Sizes(1 << 24, 4096, 2048, 128)}
+Shape = dict[str, Any]
+_BATCH = 8
 # Shapes that people quote, timed beside the others.
+_GEMV_LANDMARKS = ["layout=row,m=2048,n=16384", "layout=col,m=2048,n=16384"]
 _LANDMARKS = {
-    "cpu": ["dot/n=16777216", "gemm/m=1024,n=1024,k=1024", "gemm/m=1025,n=1025,k=1025"],
-    "gpu": ["gemm/m=1024,n=1024,k=1024", "gemm/m=4096,n=4096,k=4096", "trsm/m=4096,n=4096"],
+    DeviceKind.CPU: {
+        "dot": ["n=16777216"],
+        "gemm": ["m=1024,n=1024,k=1024", "m=1025,n=1025,k=1025"],
+    },
+    DeviceKind.GPU: {
+        "gemm": ["m=1024,n=1024,k=1024", "m=4096,n=4096,k=4096"],
+        "trsm": ["m=4096,n=4096"],
+    },
 }
-_GEMV_LANDMARKS = [f"gemv/layout={layout},m=2048,n=16384" for layout in ("row", "col")]
-WINDOW_3X3 = {"kernel_h": 3, "kernel_w": 3, "pad_h": 1, "pad_w": 1}
 
 
-def with_precision(template: str, letter: str) -> Case:
-    return parse_case(template.replace("/", f"/{letter}/", 1))
+def _misaligned(routine: Routine) -> Shape:
+    return dict.fromkeys(routine.named(Role.OFFSET, Role.PADDING), 1)
 
 
-def _shapes(routine: Routine, sizes: Sizes) -> Iterator[dict[str, Any]]:
-    """Small, large, skinny where there can be such, and awkward."""
+def _image_shapes(routine: Routine, side: int) -> Iterator[Shape]:
+    for channels, height, width in ((3, 16, 16), (32, side, side), (4, 8, 16 * side), (7, 45, 51)):
+        shape = {"channels": channels, "height": height, "width": width} | WINDOW_3X3
+        if "kernels" in routine.dimensions:
+            shape |= {"kernels": max(channels, 8), "batch": 4}
+        if height % 2:
+            shape |= _misaligned(routine) | {"stride_w": 2}
+        yield shape
+
+
+def _vector_shapes(routine: Routine, large: int) -> Iterator[Shape]:
+    yield {"n": 1024}
+    yield {"n": large}
+    yield {"n": large // 32} | dict.fromkeys(routine.named(Role.INCREMENT), 3)
+    yield {"n": large // 10 | 1} | _misaligned(routine)
+
+
+def _unusual_options(routine: Routine) -> Shape:
+    """Each option's last choice, but a plain transpose where there is one."""
+    return {
+        name: "t" if "t" in choices else choices[-1]
+        for name, choices in routine.options.items()
+        if name != "layout"
+    }
+
+
+def _matrix_shapes(routine: Routine, large: int) -> Iterator[Shape]:
     names = [name for name in routine.dimensions if name != "batch"]
-    batch = 8 if routine.batching else 1
-    odd = {name: 1 for name in routine.defaults if name.endswith(("_off", "_pad"))}
-    if not names:
-        yield {}
-    elif "channels" in names:
-        side = sizes.image
-        for channels, height, width in (
-            (3, 16, 16),
-            (32, side, side),
-            (4, 8, 16 * side),
-            (7, 45, 51),
-        ):
-            counts = {"kernels": max(channels, 8), "batch": 4} if "kernels" in names else {}
-            shape = {"channels": channels, "height": height, "width": width} | WINDOW_3X3 | counts
-            yield shape | (odd | {"stride_w": 2} if height % 2 else {})
-    elif routine.level == 1:
-        spread = {name: 3 for name in routine.defaults if name.endswith("_inc")}
-        large = sizes.vector // batch
-        yield from (
-            {"n": 1024},
-            {"n": large},
-            {"n": large // 32} | spread,
-            {"n": large // 10 | 1} | odd,
-        )
-    else:
-        large = (sizes.level_2 if routine.level == 2 else sizes.level_3) // (2 if batch > 1 else 1)
-        bands = [name for name in routine.names if name in BANDS]
-        yield dict.fromkeys(names, 64) | dict.fromkeys(bands, 8)
-        yield dict.fromkeys(names, large) | dict.fromkeys(bands, large // 8)
-        if len(names) > 1 or bands:
-            thin = {"n": 2 * large, names[0 if "m" in names else -1]: 32} if not bands else {}
-            yield dict.fromkeys(names, large) | dict.fromkeys(bands, 2) | thin
-        awkward = {name: large // 2 - 11 + 14 * turn for turn, name in enumerate(names)}
-        others = {name: each[-1] for name, each in routine.options.items() if name != "layout"}
-        others |= {
-            name: "t"
-            for name in others
-            if name.startswith("trans") and "t" in routine.options[name]
-        }
-        yield awkward | dict.fromkeys(bands, 37) | odd | others
+    bands = routine.named(Role.BAND)
+    yield dict.fromkeys(names, 64) | dict.fromkeys(bands, 8)
+    yield dict.fromkeys(names, large) | dict.fromkeys(bands, large // 8)
+    if bands:
+        yield dict.fromkeys(names, large) | dict.fromkeys(bands, 2)
+    elif len(names) > 1:
+        thin_side = "m" if "m" in names else names[-1]
+        yield dict.fromkeys(names, large) | {"n": 2 * large, thin_side: 32}
+    awkward = {name: large // 2 - 11 + 14 * turn for turn, name in enumerate(names)}
+    yield awkward | dict.fromkeys(bands, 37) | _misaligned(routine) | _unusual_options(routine)
 
 
-def workload(routine: Routine, letter: str, kind: str) -> list[Case]:
-    plain = parse_case(f"{routine.name}/{letter}")
-    given: dict[str, Any] = {"batch": 8} if routine.batching else {}
+def _shapes(routine: Routine, large: Large) -> Iterator[Shape]:
+    if not routine.dimensions:
+        return iter([{}])
+    if "channels" in routine.dimensions:
+        return _image_shapes(routine, large.image)
+    if routine.level == 1:
+        return _vector_shapes(routine, large.vector // _BATCH if routine.batching else large.vector)
+    side = large.level_2 if routine.level == 2 else large.level_3
+    return _matrix_shapes(routine, side // 2 if routine.batching else side)
+
+
+def workload(routine: Routine, precision: str, kind: DeviceKind) -> list[Case]:
+    plain = parse_case(f"{routine.name}/{precision}")
+    common: Shape = {"batch": _BATCH} if routine.batching else {}
     if routine.zero_alpha_reads:
-        given["alpha"] = -1.0  # a scaling by 1 may return at once
+        common["alpha"] = -1.0  # a scaling by 1 may return at once
     layouts = [{"layout": layout} for layout in routine.options.get("layout", ())] or [{}]
-    shapes = _shapes(routine, SIZES.get(kind, SIZES["cpu"]))
-    cases = [plain.replace(**given | shape | layout) for shape, layout in product(shapes, layouts)]
-    landmarks = [
-        each
-        for each in _LANDMARKS.get(kind, []) + _GEMV_LANDMARKS
-        if each.startswith(f"{routine.name}/")
+    cases = [
+        plain.replace(**common | shape | layout)
+        for shape, layout in product(_shapes(routine, Large.on(kind)), layouts)
     ]
-    return cases + [with_precision(each, letter) for each in landmarks if letter in "hsd"]
+    if not plain.precision.is_complex:
+        landmarks = {"gemv": _GEMV_LANDMARKS, **_LANDMARKS.get(kind, {})}.get(routine.name, [])
+        cases += (with_precision(f"{routine.name}/{sizes}", precision) for sizes in landmarks)
+    return cases

@@ -2,86 +2,90 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from pathlib import Path as FilePath
+from types import MappingProxyType
+from typing import Any
 
-import pyopencl as cl
+import numpy as np
 
+import blasgate_kernels
 from blasgate.adapters.builtin import dispatch
-from blasgate.adapters.builtin.families import PATHS, TUNABLES
-from blasgate.devices.info import Device
+from blasgate.adapters.builtin.trials import TRIALS
 from blasgate.errors import BlasgateError
-from blasgate.libraries.interface import Call, Connection, Library
-from blasgate.running.tracer import Tracer
-from blasgate_golden.case import Case
+from blasgate.libraries.interface import Call, Connection, Library, Path, Store, Tracer, Tunable
+from blasgate.model.device import Device
+from blasgate_golden.case import Case, Overrides
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import Contract
 from blasgate_golden.dispatch.trace import Parameters, Trace
 from blasgate_golden.storage import Placement
-from blasgate_kernels import Blas, BlasError, Operand, banded, database, matrix, packed, vector
+from blasgate_kernels import Blas, BlasError, Operand, banded, matrix, packed, vector
+from blasgate_kernels import database as databases
+from blasgate_kernels.families import FAMILIES, PLAIN_KERNELS
 from blasgate_kernels.routine import PLANNERS
 from blasgate_params.identity import Limits
-
-if TYPE_CHECKING:
-    from blasgate.gating.store import Store
 
 _RENAMED = {"cos": "c", "sin": "s"}
 
 
-def _operand(each: Placement, buffer: cl.Buffer, listed: bool) -> Operand:
-    given: dict[str, Any] = {"offset": each.offset}
+def _operand(placement: Placement, buffer: Any, listed: bool) -> Operand:
+    given: dict[str, Any] = {"offset": placement.offset}
     if listed:
-        given["offsets"] = each.starts
-    elif each.batch is not None:
-        given |= {"batch": each.batch, "stride": each.stride}
-    if len(each.member_shape) == 1:
-        return vector(buffer, each.dtype, *each.member_shape, inc=each.step, **given)
-    rows, columns = each.member_shape
-    given["layout"] = "row" if each.by_rows else "col"
-    if each.operand.storage == "packed":
-        return packed(buffer, each.dtype, rows, **given)
-    if each.operand.storage == "banded":
-        band = each.below, each.above
-        return banded(buffer, each.dtype, rows, columns, *band, ld=each.step, **given)
-    return matrix(buffer, each.dtype, rows, columns, ld=each.step, **given)
+        given["offsets"] = placement.starts
+    elif placement.batch is not None:
+        given |= {"batch": placement.batch, "stride": placement.stride}
+    dtype, step = placement.dtype, placement.step
+    if len(placement.member_shape) == 1:
+        return vector(buffer, dtype, placement.member_shape[0], inc=step, **given)
+    rows, columns = placement.member_shape
+    given["layout"] = "row" if placement.by_rows else "col"
+    if placement.operand.storage == "packed":
+        return packed(buffer, dtype, rows, **given)
+    if placement.operand.storage == "banded":
+        kl, ku = placement.below, placement.above
+        return banded(buffer, dtype, rows, columns, kl, ku, ld=step, **given)
+    return matrix(buffer, dtype, rows, columns, ld=step, **given)
 
 
 def _keywords(call: Call) -> dict[str, Any]:
-    routine, v = call.case.routine, vars(call.case.args)
-    keywords = {name: v[name] for name in routine.options if name not in ("layout", "form")}
+    routine, args = call.case.routine, vars(call.case.args)
+    keywords = {name: args[name] for name in routine.options if name not in ("layout", "form")}
     for name, value in call.scalars.items():
-        keywords[_RENAMED.get(name, name)] = (
-            tuple(value.tolist()) if hasattr(value, "shape") else value
-        )
-    if "channels" in v:
-        keywords["image"] = v["channels"], v["height"], v["width"]
-        keywords |= {n: (v[f"{n}_h"], v[f"{n}_w"]) for n in ("kernel", "pad", "stride", "dilation")}
-        keywords |= {name: v[name] for name in ("kernels", "batch") if name in v}
+        is_listed = isinstance(value, np.ndarray)
+        keywords[_RENAMED.get(name, name)] = tuple(value.tolist()) if is_listed else value
+    if "channels" in args:
+        keywords["image"] = args["channels"], args["height"], args["width"]
+        for name in ("kernel", "pad", "stride", "dilation"):
+            keywords[name] = args[f"{name}_h"], args[f"{name}_w"]
+        keywords |= {name: args[name] for name in ("kernels", "batch") if name in args}
     return keywords
 
 
 class _Connection(Connection):
     def __init__(self, library: "Builtin", tracer: Tracer) -> None:
-        self._library = library
-        self._blas, self._untouched = (Blas(tracer.queue, library.database) for _ in "12")
-        self._limits = Limits.of(tracer.queue.device)
+        self._library, self._limits = library, Limits.of(tracer.queue.device)
+        self._blas = Blas(tracer.queue, library.database)
+        self._origins: dict[tuple[str, str], str] = {}
 
     def bind(self, call: Call) -> Callable[[], object]:
         name, listed = call.case.routine.name, call.case.routine.batching == "listed"
         if self._blas.queue is not call.queue:
             self._blas.queue = call.queue
         operands = [
-            _operand(call.placed[n], call.buffers[n], listed) for n in PLANNERS[name].operands
+            _operand(call.placed[operand], call.buffers[operand], listed)
+            for operand in PLANNERS[name].operands
         ]
         return partial(getattr(self._blas, name), *operands, **_keywords(call))
 
     def defaults(self, case: Case) -> Parameters:
-        letter = case.precision.letter
-        return {
-            key: self._untouched.parameters(key, letter).values
-            for each in self._library.families_of(case.routine.name, letter)
-            if each.family.runs_on(self._limits, letter)
-            for key in each.family.keys
-        }
+        self._blas.reset()  # `override` follows
+        precision, found = case.precision.letter, {}
+        for family, *_ in self._library.families_of(case.routine.name, precision):
+            for key in family.keys if family.runs_on(self._limits, precision) else ():
+                row = self._blas.parameters(key, precision)
+                found[key] = row.values
+                self._origins[key, precision] = f"{row.place or row.source} ({row.device})"
+        return found
 
     def override(self, precision: str, parameters: Parameters) -> None:
         self._blas.reset()
@@ -89,20 +93,44 @@ class _Connection(Connection):
             self._blas.override(key, precision, parameters[key])
 
     def origin(self, key: str, precision: str) -> str:
-        row = self._untouched.parameters(key, precision)
-        return f"{row.place} ({row.device})"
+        return self._origins[key, precision]
+
+
+def _path(name: str, threshold: str, family: str, *, with_own_row: bool = False) -> Path:
+    """The path that leads to a family. Its own row for large shapes may go with it, which small
+    cases would otherwise never get.
+    """
+
+    def overrides(parameters: Parameters) -> Overrides:
+        own_row = {family: parameters[family]} if with_own_row else {}
+        return {**FAMILIES[family].forces, **own_row}
+
+    return Path(name, threshold, overrides)
+
+
+def _tunable(name: str) -> Tunable:
+    routines = [routine for routine, planner in PLANNERS.items() if name in planner.families]
+    return Tunable(FAMILIES[name], routines, TRIALS.get(name, ()))
 
 
 class Builtin(Library):
     name, refusals = "builtin", (BlasError,)
-    tunables, paths, kernels = TUNABLES, PATHS, dispatch.KERNELS
+    tunables = MappingProxyType({name: _tunable(name) for name in FAMILIES})
+    kernels = tuple({*PLAIN_KERNELS, *(k for family in FAMILIES.values() for k in family.kernels)})
+    paths = (
+        _path("general", "GemvRoutine", "Gemv"),
+        _path("fast", "GemvRoutine", "GemvDot", with_own_row=True),
+        _path("direct", "GemmRoutine", "GemmDirect"),
+        _path("indirect", "GemmRoutine", "Gemm", with_own_row=True),
+    )
     # syr2k stores the first of its two products.
     contract = Contract(half_rounded_once=frozenset(ROUTINES) - {"syr2k"})
 
-    def __init__(self, folder: str = "") -> None:
-        self.database = folder or None
+    def __init__(self, database: str = "") -> None:
+        self.database, self._workspace_limit = database or None, dispatch.WORKSPACE_LIMIT
         try:
-            database.load(folder) if folder else database.shipped()
+            own = [databases.load(database)] if database else []
+            self.databases = [*own, databases.shipped()]
         except BlasError as error:
             raise BlasgateError(str(error)) from None
 
@@ -110,17 +138,23 @@ class Builtin(Library):
         return routine in PLANNERS and precision in PLANNERS[routine].precisions
 
     def connect(self, tracer: Tracer) -> Connection:
+        largest_buffer = tracer.queue.device.max_mem_alloc_size
+        self._workspace_limit = min(dispatch.WORKSPACE_LIMIT, largest_buffer)
         return _Connection(self, tracer)
 
     def expected(self, case: Case, parameters: Parameters) -> Trace:
-        return dispatch.expected(case, parameters)
+        return dispatch.expected(case, parameters, self._workspace_limit)
 
     def unreachable(self, device: Device) -> Mapping[str, str]:
         if device.limits.tensor_precisions:
             return {}
         return {"gemm_tensor": "it is inline PTX for NVIDIA's tensor cores"}
 
-    def store(self) -> "Store":
-        from blasgate.adapters.builtin.store import BuiltinStore
+    def fingerprint(self) -> bytes:
+        paths = sorted(FilePath(blasgate_kernels.__path__[0]).rglob("*"))
+        return b"".join(p.read_bytes() for p in paths if p.suffix in (".py", ".cl") and p.is_file())
 
-        return BuiltinStore(self.database)
+    def store(self) -> Store:
+        from blasgate.adapters.builtin.store import BuiltinStore  # checks need no tomlkit
+
+        return BuiltinStore(self.databases)

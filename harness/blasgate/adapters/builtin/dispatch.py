@@ -16,17 +16,6 @@ from blasgate_params.elements import ELEMENTS
 # A call's most bytes of workspace, on a device that can allocate as much at once.
 WORKSPACE_LIMIT = 1 << 30
 
-# fmt: off
-KERNELS = (
-    "combine_vector", "combine_scalar", "rotate_vector", "rotate_scalar",
-    "reduce_vector", "reduce_scalar", "gemv_dot_vector", "gemv_dot_scalar",
-    "gemv_axpy_vector", "gemv_axpy_scalar", "rank_update_vector", "rank_update_scalar",
-    "givens", "modified_givens", "reduce_finish", "gemv_general", "gemv_finish",
-    "solve_vector", "solve_matrix", "transpose", "im2col", "col2im",
-    "gemm_direct", "gemm_pack", "gemm_register", "gemm_local", "gemm_tensor", "gemm_unpack",
-)
-# fmt: on
-
 
 def _level1(trace: Trace, case: Case) -> None:
     name, args = case.routine.name, vars(case.args)

@@ -1,165 +1,98 @@
 """The builtin library's tuning database, for the gate and the tuner."""
 
-import math
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
 
-import tomlkit
-
-from blasgate.devices.info import Device, slug
+from blasgate.adapters.builtin.fallbacks import fallbacks_for
+from blasgate.adapters.builtin.row_writer import put_row
 from blasgate.errors import BlasgateError
-from blasgate.files import lock_for, read_bytes, write_atomically
-from blasgate.gating.store import Flaw, Store, Tuned
-from blasgate.grouping import grouped
-from blasgate.running.worker import Worker
-from blasgate_kernels import database as files
+from blasgate.files import locked
+from blasgate.libraries.interface import Store, Tuned
+from blasgate.model.device import Device
+from blasgate.model.report import Finding
+from blasgate.model.symptoms import Symptom
 from blasgate_kernels.families import FAMILIES
 from blasgate_params import tuning_files
-from blasgate_params.database import Database, Row
-from blasgate_params.identity import Identity, Limits
-from blasgate_params.values import Values, format_values
+from blasgate_params.database import Database, Row, first_row
+from blasgate_params.identity import Identity, Limits, why_never_identified
+from blasgate_params.values import Values, family_of, format_values
 
 _RUNNERS_UP = 4
 
 
-def safest(rows: Sequence[Row]) -> tuple[Values, float] | None:
-    """Of the configurations that all these devices ran, the one whose worst slowdown is least."""
-    tables = [{format_values(row.values): 1.0, **row.measured} for row in rows]
-    worst = {text: max(table.get(text, math.inf) for table in tables) for text in tables[0]}
-    text = min(sorted(worst), key=lambda each: worst[each])
-    pairs = (pair.partition("=") for pair in text.split())
-    return (
-        ({n: int(value) for n, _, value in pairs}, worst[text]) if worst[text] < math.inf else None
-    )
-
-
-def _inline(values: Mapping[str, Any]) -> Any:
-    table = tomlkit.inline_table()
-    table.update(sorted(values.items()))
-    return table
-
-
-def _put(folder: Path, existing: Sequence[Row], row: Row) -> Path:
-    """Replaces one row, and leaves the rest of the file as it is, comments too."""
-    own = [each for each in existing if str(each.device).casefold() == str(row.device).casefold()]
-    path = Path(own[0].file) if own else folder / f"{slug(' '.join(row.device))}.toml"
-    document: Any = tomlkit.parse(read_bytes(path).decode("utf-8-sig") if path.exists() else "")
-    if not document:
-        limits = (
-            {"max_work_group": row.limits.work_group, "local_memory": row.limits.local_memory}
-            if row.limits
-            else {}
-        )
-        document.update(
-            version=tuning_files.VERSION,
-            device={k: v for k, v in row.device._asdict().items() if v} | limits,
-        )
-    tables = document.setdefault("row", tomlkit.aot())
-    for index, table in reversed(list(enumerate(tables))):
-        if table["family"].strip().lower() == row.key.lower():
-            table["precisions"] = table["precisions"].lower().replace(row.precision, "")
-            if not table["precisions"].strip(", "):
-                del tables[index]
-    entry = tomlkit.table()
-    entry.update(
-        family=row.key, precisions=row.precision, parameters=_inline(row.values), source=row.source
-    )
-    if row.measured:
-        entry["measured"] = dict(row.measured)
-    tables.append(entry)
-    write_atomically(path, re.sub(r"(?<=[^\n]\n)(?=\[\[row)", "\n", tomlkit.dumps(document)))
-    return path
-
-
-def _rows_in(folder: Path) -> list[Row]:
-    problems: list[str] = []
-    rows = tuning_files.read_folder(FAMILIES, folder, problems) if folder.exists() else []
-    if problems:
-        raise BlasgateError("\n".join(problems))
-    return rows
+def _read(folder: Path) -> Database:
+    errors: list[str] = []
+    rows = tuning_files.read_folder(FAMILIES, folder, errors) if folder.exists() else []
+    database = Database(FAMILIES, rows, errors)
+    if errors:
+        raise BlasgateError("\n".join(errors))
+    return database
 
 
 class BuiltinStore(Store):
     folder, suffix = "kernels/blasgate_kernels/tuning", ".toml"
 
-    def __init__(self, own_folder: str | None) -> None:
-        self._own = Path(own_folder) if own_folder else None
+    def __init__(self, databases: Sequence[Database]) -> None:
+        """`databases` are those that the library reads, the shipped one last."""
+        self._databases = databases
 
-    def parse(self, name: str, content: bytes, problems: list[str]) -> list[Row]:
-        return tuning_files.parse_file(FAMILIES, name, content, problems)
+    def parse(self, name: str, content: bytes, errors: list[str]) -> list[Row]:
+        return tuning_files.parse_file(FAMILIES, name, content, errors)
 
-    def database(self, rows: Any, problems: list[str]) -> Database:
-        return Database(FAMILIES, rows, problems)
+    def database(self, rows: Iterable[Row], errors: list[str]) -> Database:
+        return Database(FAMILIES, rows, errors)
+
+    def why_not_read(self, path: PurePosixPath) -> str:
+        return "the library reads no subfolders" if len(path.parts) > 1 else ""
 
     def in_effect(
         self, database: Database, device: Identity, key: str, precision: str, limits: Limits | None
     ) -> Row | None:
-        found = (
-            each.lookup(device, key, precision, limits) for each in (database, files.shipped())
-        )
-        return next(filter(None, found), None)
+        return first_row((database, self._databases[-1]), device, key, precision, limits)
 
-    def flaws(self, database: Database) -> Iterator[Flaw]:
-        for row in database.rows.values():
-            if row.device.architecture + row.device.name and not row.device.vendor:
-                message = (
-                    f"{row.key}/{row.precision} for {row.device} is never used: it names no vendor"
-                )
-                yield Flaw("unreachable-row", message, row.file, row.line)
+    def why_unreachable(self, device: Identity) -> str:
+        return why_never_identified(device)
+
+    def incomplete_groups(self, database: Database) -> Iterator[Finding]:
         for family in FAMILIES.values():
             for letter in family.precisions:
                 if (Identity(), family.name, letter) not in database.rows:
-                    yield Flaw(
-                        "incomplete-group",
-                        f"{family.name}/{letter} has no default row",
-                        self.folder,
-                    )
+                    message = f"{family.name}/{letter} has no default row"
+                    yield Finding.of_file(Symptom.INCOMPLETE_GROUP, message, self.folder)
 
     def suggestions(self, key: str, precision: str) -> list[Values]:
         """All other rows, so that fallbacks can be computed from what every device has run."""
-        rows = [*(_rows_in(self._own) if self._own else ()), *files.shipped().rows.values()]
-        family = key.partition(".")[0]
-        return [row.values for row in rows if (row.family, row.precision) == (family, precision)]
+        rows = (row for database in self._databases for row in database.rows.values())
+        return [r.values for r in rows if (r.family, r.precision) == (family_of(key), precision)]
 
-    def _fallbacks(self, rows: Sequence[Row], tuned: Row) -> Iterator[Row]:
-        """An architecture follows its devices. A wider level needs two below it to compare."""
-        voters = [
-            r
-            for r in rows
-            if r.device.name and (r.key, r.precision) == (tuned.key, tuned.precision)
-        ]
-        for kept in (3, 2, 1):
-            level = Identity(*tuned.device[:kept])
-            members = [row for row in voters if row.device[:kept] == level[:kept]]
-            enough = len(grouped(members, lambda row: row.device[kept])) >= (1 if kept == 3 else 2)  # noqa: B023
-            if level[kept - 1] and enough and (choice := safest(members)):
-                names = ", ".join(row.device.name for row in members)
-                source = f"at worst {choice[1]:.2f}x the best time on {names}"
-                yield Row(level, tuned.key, tuned.precision, choice[0], source)
+    def saved_values(self, key: str, precision: str, device: Device, folder: Path) -> Values | None:
+        row = _read(folder).lookup(device.identity, key, precision, device.limits)
+        return row.values if row else None
 
-    def save(self, tuned: Tuned, device: Device, worker: Worker, folder: Path) -> list[Path]:
+    def _row(self, tuned: Tuned, device: Device) -> Row:
         others = self.suggestions(tuned.key, tuned.precision)
-        ranked = sorted(tuned.seconds, key=lambda each: each[1])
+        ranked = sorted(tuned.seconds, key=lambda pair: pair[1])
         measured = {
             format_values(values): round(seconds / ranked[0][1], 3)
             for place, (values, seconds) in enumerate(ranked)
             if values != tuned.winner and (place <= _RUNNERS_UP or values in others)
         }
-        source = f"tuned on {tuned.cases[0].id}; {device.platform} {device.driver}; {date.today()}"
-        row = Row(
-            device.identity,
-            tuned.key,
-            tuned.precision,
-            tuned.winner,
-            source,
-            measured,
-            device.limits,
+        driver = f"{device.platform} {device.driver}"
+        return Row(
+            device=device.identity,
+            key=tuned.key,
+            precision=tuned.precision,
+            values=tuned.winner,
+            source=f"tuned on {tuned.cases[0].id}; {driver}; {date.today()}",
+            measured=measured,
+            limits=device.limits,
         )
-        with lock_for(folder):
-            written = [_put(folder, _rows_in(folder), row)]
-            for fallback in self._fallbacks(_rows_in(folder), row):
-                written.append(_put(folder, _rows_in(folder), fallback))
+
+    def save(self, tuned: Tuned, device: Device, folder: Path) -> list[Path]:
+        row = self._row(tuned, device)
+        with locked(folder):
+            written = [put_row(folder, _read(folder), row)]
+            for fallback in list(fallbacks_for(_read(folder), row)):
+                written.append(put_row(folder, _read(folder), fallback))
         return written

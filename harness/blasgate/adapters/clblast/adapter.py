@@ -1,27 +1,26 @@
 """The adapter for CLBlast."""
 
+import os
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING
 
 import pyopencl as cl
 
 from blasgate.adapters.clblast import c_api, dispatch
-from blasgate.adapters.clblast.families import PATHS, TUNABLES
-from blasgate.devices.info import Device
+from blasgate.adapters.clblast.families import FAMILIES, PATHS, ROUTINES_OF
+from blasgate.adapters.clblast.store import CLBlastStore
+from blasgate.adapters.clblast.trials import TRIALS
 from blasgate.errors import BlasgateError
-from blasgate.libraries.interface import Call, Connection, Library
-from blasgate.running.tracer import Tracer
+from blasgate.libraries.interface import Call, Connection, Library, Store, Tracer, Tunable
+from blasgate.model.device import Device
 from blasgate_golden.case import Case
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import Contract
 from blasgate_golden.data import Inputs
 from blasgate_golden.dispatch.trace import Parameters, Trace
+from blasgate_golden.routine import DataKind
 from blasgate_golden.storage import placements
 from blasgate_params.values import Values
-
-if TYPE_CHECKING:
-    from blasgate.gating.store import Store
 
 # Absent from its API, or declared and not implemented.
 _LACKS = ("rot", "rotg", "rotm", "rotmg", "tbsv", "tpsv", "gemmtr", "rscal", "dsdot", "sdsdot")
@@ -30,7 +29,7 @@ _LACKS = ("rot", "rotg", "rotm", "rotmg", "tbsv", "tpsv", "gemmtr", "rscal", "ds
 class _Connection(Connection):
     def __init__(self, library: "CLBlast", tracer: Tracer) -> None:
         self._library, self._tracer = library, tracer
-        self._c = c_api.load(library.path)
+        self._c = c_api.load(library.location)
         self._defaults: dict[tuple[str, str], Values] = {}
         self._overridden: dict[tuple[str, str], Values] = {}
 
@@ -42,29 +41,28 @@ class _Connection(Connection):
         return lambda: c_api.check(function(*arguments))
 
     def _observe_defaults(self, case: Case) -> None:
-        """The C API cannot read parameters, but a launched program's source holds them."""
+        """Reads them from the source of a launched program, since the C API cannot tell them."""
         letter, queue = case.precision.letter, self._tracer.queue
         self.override(letter, {})
         smallest = Case(case.routine, case.precision)
         placed = placements(smallest, self._library.contract)
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         buffers = {name: cl.Buffer(queue.context, flags, hostbuf=bytes(256)) for name in placed}
-        scalars = Inputs(smallest, "ints", placed, self._library.contract).scalars
+        scalars = Inputs(smallest, DataKind.INTS, placed, self._library.contract).scalars
         self._tracer.take()
         self.bind(Call(smallest, scalars, placed, buffers, queue))()
         programs = [launch.defines for launch in self._tracer.take()]
-        for each in self._library.families_of(case.routine.name, letter):
-            names = each.family.space
+        for family, *_ in self._library.families_of(case.routine.name, letter):
+            names = family.space
             defines = next((found for found in programs if names.keys() <= found.keys()), None)
             if defines is None:
-                raise BlasgateError(
-                    f"no program of {smallest} shows {each.family.name}'s parameters"
-                )
-            self._defaults[each.family.name, letter] = {name: defines[name] for name in names}
+                raise BlasgateError(f"no program of {smallest} shows {family.name}'s parameters")
+            self._defaults[family.name, letter] = {name: defines[name] for name in names}
 
     def defaults(self, case: Case) -> Parameters:
         letter = case.precision.letter
-        names = [each.family.name for each in self._library.families_of(case.routine.name, letter)]
+        tunables = self._library.families_of(case.routine.name, letter)
+        names = [tunable.family.name for tunable in tunables]
         if any((name, letter) not in self._defaults for name in names):
             self._observe_defaults(case)
         return {name: self._defaults[name, letter] for name in names}
@@ -80,7 +78,13 @@ class _Connection(Connection):
 
 class CLBlast(Library):
     name = "clblast"
-    tunables, paths, kernels = TUNABLES, PATHS, dispatch.KERNELS
+    tunables = MappingProxyType(
+        {
+            name: Tunable(family, ROUTINES_OF[name], [TRIALS[name]])
+            for name, family in FAMILIES.items()
+        }
+    )
+    paths, kernels = PATHS, dispatch.KERNELS
     contract = Contract(
         zero_sizes=False,
         zero_increments=False,
@@ -94,16 +98,17 @@ class CLBlast(Library):
     # size. Those are slower, but spare a second compile at the first launch.
     checking_environment = MappingProxyType({"POCL_WORK_GROUP_SPECIALIZATION": "0"})
 
-    def __init__(self, path: str = "") -> None:
-        self.path = path
+    def __init__(self, location: str = "") -> None:
+        """`location` is the path of a build. Without one, the system's library is used."""
+        self.location = location
 
     def has(self, routine: str, precision: str) -> bool:
         return routine not in _LACKS and precision in ROUTINES[routine].precisions
 
-    def obstacle(self, routine: str, precision: str, device: Device) -> str:
+    def skip_reason(self, routine: str, precision: str, device: Device) -> str:
         if precision == "h" and not device.has_half:
             return "CLBlast needs cl_khr_fp16 for half precision"
-        return super().obstacle(routine, precision, device)
+        return super().skip_reason(routine, precision, device)
 
     def connect(self, tracer: Tracer) -> Connection:
         return _Connection(self, tracer)
@@ -115,9 +120,8 @@ class CLBlast(Library):
         return dispatch.UNREACHABLE
 
     def fingerprint(self) -> bytes:
-        return c_api.location(self.path).read_bytes()
+        options = os.environ.get("CLBLAST_BUILD_OPTIONS", "")
+        return c_api.location(self.location).read_bytes() + os.fsencode(options)
 
-    def store(self) -> "Store":
-        from blasgate.adapters.clblast.store import CLBlastStore
-
+    def store(self) -> Store:
         return CLBlastStore()

@@ -119,14 +119,15 @@ def arguments(call: Call) -> Iterator[Any]:
     for name in routine.names:
         if name in call.scalars:
             yield _scalar(call.scalars[name], call.case.precision.letter)
-        elif each := call.placed.get(name):
+        elif placement := call.placed.get(name):
             yield c_void_p(call.buffers[name].int_ptr)
             listed = routine.batching == "listed"
-            yield (c_size_t * len(each.starts))(*each.starts) if listed else c_size_t(each.offset)
-            if each.operand.storage in ("vector", "matrix", "banded"):
-                yield c_size_t(each.step)
+            starts = placement.starts
+            yield (c_size_t * len(starts))(*starts) if listed else c_size_t(placement.offset)
+            if placement.operand.storage in ("vector", "matrix", "banded"):
+                yield c_size_t(placement.step)
             if routine.batching == "strided":
-                yield c_size_t(each.stride)
+                yield c_size_t(placement.stride)
         else:
             yield c_int(_ENUMS[values[name]]) if name in OPTIONS else c_size_t(values[name])
     yield ctypes.byref(c_void_p(call.queue.int_ptr))

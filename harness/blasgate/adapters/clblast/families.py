@@ -5,8 +5,8 @@ A family's space is that of CLBlast's tuner, and its rules are those that CLBlas
 
 from blasgate.adapters.clblast import families_matrix as matrix
 from blasgate.adapters.clblast import families_vector as vector
-from blasgate.libraries import groups
-from blasgate.libraries.interface import Path, Tunable
+from blasgate.adapters.clblast import groups
+from blasgate.libraries.interface import Path
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_params.family import Family
 
@@ -40,26 +40,3 @@ PATHS = (
     Path(name="direct", family="GemmRoutine", overrides=lambda parameters: matrix.FORCE_DIRECT),
     Path(name="indirect", family="GemmRoutine", overrides=lambda parameters: matrix.FORCE_INDIRECT),
 )
-
-_TRIALS = {
-    "Xaxpy": "axpy",
-    "Xdot": "dot",
-    "Xgemv": "gemv at an offset",
-    "XgemvFast": "gemv by columns",
-    "XgemvFastRot": "gemv by rows",
-    "Xger": "ger",
-    "Copy": "copy",
-    "Pad": "copy at an offset",
-    "Transpose": "transpose",
-    "Padtranspose": "transpose at an offset",
-    "Xgemm": "gemm",
-    "XgemmDirect": "direct gemm",
-    "Xconvgemm": "convgemm",
-    "Invert": "trsm",
-    "GemmRoutine": "gemm threshold",
-    "TrsvRoutine": "trsv",
-}
-TUNABLES = {
-    name: Tunable(family, ROUTINES_OF[name], trials=[_TRIALS[name]])
-    for name, family in FAMILIES.items()
-}

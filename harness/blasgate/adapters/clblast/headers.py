@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from blasgate.adapters.clblast.c_api import PRECISION_CODES
-from blasgate.adapters.clblast.families import TUNABLES
+from blasgate.adapters.clblast.families import FAMILIES
 from blasgate_params.database import Row
 from blasgate_params.identity import Identity
 
@@ -32,6 +32,7 @@ _PIECE = re.compile(
 )
 # How many braces are open where each piece belongs, counted from the entry.
 _DEPTHS = {"entry": 0, "vendor": 2, "architecture": 4, "row": 6}
+_SECOND_BLOCK = "CLBlast searches only the first block of a vendor or architecture"
 
 
 class _Malformed(Exception):
@@ -71,35 +72,46 @@ def _values(names: list[str], listed: str) -> dict[str, int]:
     return dict(zip(names, map(int, words), strict=False))
 
 
-def parse_header(name: str, content: bytes, problems: list[str]) -> list[Row]:
+def parse_header(name: str, content: bytes, errors: list[str]) -> list[Row]:
     if not _DATA_FILE.search(name):
         return []
     rows: list[Row] = []
     family, letter, names, device = "", "", list[str](), Identity()
+    # CLBlast searches only the first block of a vendor, and within it of an architecture.
+    blocks: set[tuple[str, ...]] = set()
+    vendor_repeats = architecture_repeats = False
     try:
         for line, kind, fields in _pieces(content.decode("utf-8-sig")):
             if kind == "entry":
                 family, letter = fields[0], _PRECISIONS.get(fields[1], "")
+                blocks.clear()
                 names = re.findall(_TEXT, fields[2])
-                if family not in TUNABLES or not letter:
+                if family not in FAMILIES or not letter:
                     unknown = (
-                        f"precision {fields[1]!r}" if family in TUNABLES else f"family {family!r}"
+                        f"precision {fields[1]!r}" if family in FAMILIES else f"family {family!r}"
                     )
                     raise _Malformed(f"{line}: unknown {unknown}")
             elif kind == "vendor":
                 device = Identity(*map(_unless_default, fields[:2]))
+                vendor_repeats = device[:2] in blocks
+                blocks.add(device[:2])
             elif kind == "architecture":
                 device = device._replace(architecture=_unless_default(fields[0]))
+                architecture_repeats = device[:3] in blocks
+                blocks.add(device[:3])
             else:
+                # CLBlast trims a name's padding, and nothing in front of it.
+                own = device._replace(name=_unless_default((fields[0] or "").rstrip()))
+                hidden = _SECOND_BLOCK if vendor_repeats or architecture_repeats else ""
                 try:
-                    own = device._replace(name=_unless_default((fields[0] or "").strip()))
+                    values = _values(names, fields[1])
                     rows.append(
-                        Row(own, family, letter, _values(names, fields[1]), file=name, line=line)
+                        Row(own, family, letter, values, file=name, line=line, hidden=hidden)
                     )
                 except ValueError as error:
-                    problems.append(f"{name}:{line}: {error}")
+                    errors.append(f"{name}:{line}: {error}")
         if not family:
             raise _Malformed("1: holds no DatabaseEntry")
     except (_Malformed, UnicodeDecodeError) as error:
-        problems.append(f"{name}:{error}")
+        errors.append(f"{name}:{error}")
     return rows

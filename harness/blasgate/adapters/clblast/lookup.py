@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable
 
-import pyopencl as cl
-
-from blasgate.running.station import Station
+from blasgate.model.device import Device
 from blasgate_params.database import Database
 from blasgate_params.identity import Identity
 
@@ -16,11 +14,6 @@ VENDOR_NAMES = {
     "NVIDIA Corporation": "NVIDIA",
 }
 ARCHITECTURE_NAMES = {"gfx803": "Fiji", "gfx900": "Vega"}
-_TYPES = {
-    cl.device_type.CPU: "CPU",
-    cl.device_type.GPU: "GPU",
-    cl.device_type.ACCELERATOR: "Accelerator",
-}
 
 
 class Headers(Database):
@@ -33,33 +26,34 @@ class Headers(Database):
         return (*own, vendor, Identity())
 
 
-def driver_facts(station: Station) -> dict[str, str]:
+def identity_of(device: Device) -> Identity:
+    """What CLBlast looks a device up by, before it cuts the name."""
+    facts = device.facts
+    name, architecture, vendor = facts.name, "", VENDOR_NAMES.get(facts.vendor, facts.vendor)
+    if facts.has_compute_capability:
+        architecture = device.identity.architecture
+    elif facts.board_name:
+        name, architecture = facts.board_name, ARCHITECTURE_NAMES.get(name, name)
+    elif vendor == "QUALCOMM" and facts.type == "GPU":
+        architecture = facts.c_version
+    return Identity(facts.type or "default", vendor, architecture, name.replace("pthread-", "", 1))
+
+
+def tuner_fields(device: Device) -> dict[str, str]:
     """The fields of a tuner's file that describe the device."""
-    device = station.context.devices[0]
-    name, architecture, vendor = device.name, "", VENDOR_NAMES.get(device.vendor, device.vendor)
-    kind = _TYPES.get(device.type, "default")
-    if "cl_nv_device_attribute_query" in device.extensions:
-        architecture = station.device.identity.architecture
-    elif "cl_amd_device_attribute_query" in device.extensions:
-        name, architecture = device.board_name_amd, ARCHITECTURE_NAMES.get(name, name)
-    elif vendor == "QUALCOMM" and kind == "GPU":
-        architecture = device.opencl_c_version
-    return {
-        "clblast_device_type": kind,
-        "clblast_device_vendor": vendor,
-        "clblast_device_architecture": architecture,
-        "clblast_device_name": name.replace("pthread-", "", 1),
-        "device": device.name,
-        "platform_vendor": device.platform.vendor,
-        "platform_version": device.platform.version,
-        "device_vendor": device.vendor,
-        "device_type": kind,
-        "device_core_clock": str(device.max_clock_frequency),
-        "device_compute_units": str(device.max_compute_units),
-        "device_extra_info": architecture,
+    identity, facts = identity_of(device), device.facts
+    return {f"clblast_device_{field}": value for field, value in identity._asdict().items()} | {
+        "device": facts.name,
+        "platform_vendor": facts.platform_vendor,
+        "platform_version": facts.platform_version,
+        "device_vendor": facts.vendor,
+        "device_type": identity.type,
+        "device_core_clock": str(facts.clock_mhz),
+        "device_compute_units": str(facts.compute_units),
+        "device_extra_info": identity.architecture,
     }
 
 
 def stored_identity(kind: str, vendor: str, architecture: str, name: str) -> Identity:
-    """As the headers hold it."""
+    """The identity as the headers hold it."""
     return Identity(kind, vendor, architecture, name.strip()[:NAME_LENGTH].strip())

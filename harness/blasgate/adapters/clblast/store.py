@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from blasgate.adapters.clblast import lookup, tuner_files
-from blasgate.adapters.clblast.families import TUNABLES
+from blasgate.adapters.clblast.families import FAMILIES
 from blasgate.adapters.clblast.headers import parse_header
-from blasgate.devices.info import Device
 from blasgate.files import write_atomically
-from blasgate.gating.store import Flaw, Store, Tuned
-from blasgate.running.worker import Worker
-from blasgate.timing.workload import with_precision
+from blasgate.libraries.interface import Store, Tuned
+from blasgate.libraries.trials import with_precision
+from blasgate.model.device import Device, slug
+from blasgate.model.report import Finding
+from blasgate.model.symptoms import Symptom
 from blasgate_golden.case import Case
+from blasgate_golden.precisions import PRECISIONS
 from blasgate_params.database import Database, Row
 from blasgate_params.identity import Identity, Limits
 
@@ -25,20 +28,6 @@ _GPU_LIMITS = {
     "ARM": Limits(1024, 32 << 10),
     "QUALCOMM": Limits(2048, 32 << 10),
 }
-_COMPLEX_TWINS = {"dot/": "dotu/", "ger/": "geru/"}
-
-
-def _why_unreachable(device: Identity) -> str:
-    if bool(device.type) != bool(device.vendor) or (any(device) and not device.vendor):
-        return "only the global default may leave out its vendor or type"
-    renamed = lookup.VENDOR_NAMES.get(device.vendor) or lookup.ARCHITECTURE_NAMES.get(
-        device.architecture
-    )
-    if renamed:
-        return f"CLBlast looks it up as {renamed}"
-    if "pthread-" in device.name:
-        return "CLBlast removes pthread- from names before it looks them up"
-    return "CLBlast cuts names to 50 characters" if len(device.name) > lookup.NAME_LENGTH else ""
 
 
 def _fallbacks(device: Identity) -> list[Identity]:
@@ -49,47 +38,56 @@ def _fallbacks(device: Identity) -> list[Identity]:
 class CLBlastStore(Store):
     folder, suffix = "src/database/kernels", ".hpp"
 
-    def parse(self, name: str, content: bytes, problems: list[str]) -> list[Row]:
-        return parse_header(name, content, problems)
+    def parse(self, name: str, content: bytes, errors: list[str]) -> list[Row]:
+        return parse_header(name, content, errors)
 
-    def database(self, rows: Iterable[Row], problems: list[str]) -> Database:
-        return lookup.Headers({n: t.family for n, t in TUNABLES.items()}, rows, problems)
+    def database(self, rows: Iterable[Row], errors: list[str]) -> Database:
+        return lookup.Headers(FAMILIES, rows, errors)
 
     def in_effect(
         self, database: Database, device: Identity, key: str, precision: str, limits: Limits | None
     ) -> Row | None:
         return database.lookup(device, key, precision)  # CLBlast takes a row whether it fits or not
 
-    def identity(self, device: Device, worker: Worker) -> Identity:
-        facts = worker.on(device).call(lookup.driver_facts)
-        kind, vendor, architecture, name = list(facts.values())[:4]
-        return Identity(kind, vendor, architecture, name[: lookup.NAME_LENGTH])
+    def identity(self, device: Device) -> Identity:
+        identity = lookup.identity_of(device)
+        return identity._replace(name=identity.name[: lookup.NAME_LENGTH])
 
     def known_limits(self, row: Row) -> Limits | None:
         if not any(row.device):
             return min(_GPU_LIMITS.values())
         return _GPU_LIMITS.get(row.device.vendor) if row.device.type == "GPU" else None
 
-    def flaws(self, database: Database) -> Iterator[Flaw]:
+    def why_unreachable(self, device: Identity) -> str:
+        if any(device) and not (device.type and device.vendor):
+            return "only the global default may leave out its vendor or type"
+        if device.vendor in lookup.VENDOR_NAMES:
+            return f"CLBlast looks it up as {lookup.VENDOR_NAMES[device.vendor]}"
+        if device.architecture in lookup.ARCHITECTURE_NAMES:
+            return f"CLBlast looks it up as {lookup.ARCHITECTURE_NAMES[device.architecture]}"
+        if "pthread-" in device.name:
+            return "CLBlast removes pthread- from names before it looks them up"
+        if device.name != device.name.lstrip() or any(p != p.strip() for p in device[:3]):
+            return "CLBlast compares names with their outer spaces"
+        return (
+            "CLBlast cuts names to 50 characters" if len(device.name) > lookup.NAME_LENGTH else ""
+        )
+
+    def incomplete_groups(self, database: Database) -> Iterator[Finding]:
         for (device, family, letter), row in database.rows.items():
-            if reason := _why_unreachable(device):
-                message = f"{family}/{letter} for {device} is never used: {reason}"
-                yield Flaw("unreachable-row", message, row.file, row.line)
             for fallback in _fallbacks(device) if device.name else ():
                 if (fallback, family, letter) not in database.rows:
                     message = f"{family}/{letter} has no row for {fallback}"
-                    yield Flaw("incomplete-group", message, row.file, row.line)
-        for family in TUNABLES:
-            for letter in "hsdcz":
-                if (Identity(), family, letter) not in database.rows:
-                    yield Flaw(
-                        "incomplete-group", f"{family}/{letter} has no global default", self.folder
-                    )
+                    yield Finding.of_file(Symptom.INCOMPLETE_GROUP, message, row.file, row.line)
+        for family, letter in product(FAMILIES, PRECISIONS):
+            if (Identity(), family, letter) not in database.rows:
+                message = f"{family}/{letter} has no global default"
+                yield Finding.of_file(Symptom.INCOMPLETE_GROUP, message, self.folder)
 
     def contribution(
-        self, base: Database, files: Mapping[str, bytes], problems: list[str], flaws: list[Flaw]
+        self, base: Database, files: Mapping[str, bytes], errors: list[str], findings: list[Finding]
     ) -> list[Row]:
-        rows = tuner_files.read_contribution(files, problems, flaws)
+        rows = tuner_files.read_contribution(files, errors, findings)
         # The first device of an architecture or vendor is the only voter on its fallback.
         added = {
             place: replace(row, device=fallback)
@@ -101,17 +99,12 @@ class CLBlastStore(Store):
 
     def standard_case(self, key: str, precision: str) -> Case | None:
         call = tuner_files.STAGES[key].call
-        for real, twin in _COMPLEX_TWINS.items() if precision in "cz" else ():
-            call = call.replace(real, twin)
         return with_precision(call, precision) if call else None
 
-    def save(self, tuned: Tuned, device: Device, worker: Worker, folder: Path) -> list[Path]:
-        facts = worker.on(device).call(lookup.driver_facts)
-        # The names do not tell devices apart, and the importer takes a folder for each.
-        files = {
-            folder / device.slug / name: text
-            for name, text in tuner_files.written_files(tuned, facts)
-        }
-        for path, text in files.items():
-            write_atomically(path, text)
-        return list(files)
+    def save(self, tuned: Tuned, device: Device, folder: Path) -> list[Path]:
+        paths = []
+        for name, text in tuner_files.written_files(tuned, lookup.tuner_fields(device)):
+            # The names do not tell devices apart, and the importer takes a folder for each.
+            paths.append(folder / slug(device.label) / name)
+            write_atomically(paths[-1], text)
+        return paths

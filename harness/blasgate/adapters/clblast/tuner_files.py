@@ -8,11 +8,13 @@ from typing import Annotated, NamedTuple
 import msgspec
 
 from blasgate.adapters.clblast.c_api import PRECISION_CODES
-from blasgate.adapters.clblast.families import TUNABLES
+from blasgate.adapters.clblast.families import FAMILIES
 from blasgate.adapters.clblast.lookup import NAME_LENGTH, stored_identity
 from blasgate.errors import BlasgateError
 from blasgate.files import decode
-from blasgate.gating.store import Flaw, Tuned
+from blasgate.libraries.interface import Tuned
+from blasgate.model.report import Finding
+from blasgate.model.symptoms import Symptom
 from blasgate_params.database import Row
 from blasgate_params.identity import Identity
 from blasgate_params.values import Values, format_values
@@ -55,7 +57,7 @@ STAGES = {
     ),
     "TrsvRoutine": Stage("trsv_routine", "trsv_routine", "trsv/n=1024", ()),
 }
-_FAMILIES = {stage.stem: family for family, stage in STAGES.items()}
+_FAMILY_OF_STEM = {stage.stem: family for family, stage in STAGES.items()}
 _ARGUMENTS = {
     name: name for name in ("m", "n", "k", "channels", "height", "width", "kernel_h", "kernel_w")
 }
@@ -89,9 +91,11 @@ def _without_precision(parameters: Mapping[str, int]) -> Values:
     return {n.upper(): value for n, value in parameters.items() if n.upper() != "PRECISION"}
 
 
-def _read(name: str, content: bytes, flaws: list[Flaw]) -> tuple[tuple[Identity, str, str], _Best]:
+def _read(
+    name: str, content: bytes, findings: list[Finding]
+) -> tuple[tuple[Identity, str, str], _Best]:
     file = decode(name, content, msgspec.json.decode, _File)
-    family = _FAMILIES.get(re.sub(r"_\d+$", "", file.kernel_family.strip().lower()))
+    family = _FAMILY_OF_STEM.get(re.sub(r"_\d+$", "", file.kernel_family.strip().lower()))
     kind, letter = (
         _TYPES.get(file.clblast_device_type.strip().lower()),
         _LETTERS.get(file.precision),
@@ -107,16 +111,16 @@ def _read(name: str, content: bytes, flaws: list[Flaw]) -> tuple[tuple[Identity,
             char in '"\\' or not char.isprintable() for char in "".join(names)
         ),
         "its results differ in their kernel or their parameters' names": any(
-            (each.kernel, each.parameters.keys()) != (first.kernel, first.parameters.keys())
-            for each in file.results
+            (result.kernel, result.parameters.keys()) != (first.kernel, first.parameters.keys())
+            for result in file.results
         ),
         "a result is of another precision": any(
-            each.parameters.get("PRECISION", file.precision) != file.precision
-            for each in file.results
+            result.parameters.get("PRECISION", file.precision) != file.precision
+            for result in file.results
         ),
         # For the threshold, times are penalties.
         "a result took no time": family != "GemmRoutine"
-        and any(each.time == 0 for each in file.results),
+        and any(result.time == 0 for result in file.results),
     }
     if any(causes.values()) or not (family and kind and letter):
         raise BlasgateError(
@@ -124,40 +128,40 @@ def _read(name: str, content: bytes, flaws: list[Flaw]) -> tuple[tuple[Identity,
         )
     pairs = re.findall(r"(\w+)=(-?\d{1,18})", file.best_parameters)
     declared = _without_precision({parameter: int(value) for parameter, value in pairs})
-    if all(_without_precision(each.parameters) != declared for each in file.results):
+    if all(_without_precision(result.parameters) != declared for result in file.results):
         message = f"the declared best, {format_values(declared)}, is not among the results"
-        flaws.append(Flaw("best-not-in-results", message, name))
+        findings.append(Finding.of_file(Symptom.BEST_NOT_IN_RESULTS, message, name))
     if names[2][:NAME_LENGTH] != names[2][:NAME_LENGTH].strip():
         message = f"{names[2]!r} never matches its row, which is stored without the outer spaces"
-        flaws.append(Flaw("unreachable-row", message, name))
-    best = min(file.results, key=lambda each: each.time)
+        findings.append(Finding.of_file(Symptom.UNREACHABLE_ROW, message, name))
+    best = min(file.results, key=lambda result: result.time)
     place = stored_identity(kind, *names), family, letter
     return place, _Best(best.time, _without_precision(best.parameters), name)
 
 
 def read_contribution(
-    files: Mapping[str, bytes], problems: list[str], flaws: list[Flaw]
+    files: Mapping[str, bytes], errors: list[str], findings: list[Finding]
 ) -> list[Row]:
     """Stages that tune the same parameters compete; those that tune others add up."""
     stages: dict[tuple[Identity, str, str], dict[frozenset[str], _Best]] = {}
     for name, content in sorted(files.items()):
         try:
-            place, best = _read(name, content, flaws)
+            place, best = _read(name, content, findings)
         except BlasgateError as error:
-            problems.append(str(error))
+            errors.append(str(error))
             continue
-        rivals = stages.setdefault(place, {})
-        rivals[frozenset(best.values)] = min(
-            rivals.get(frozenset(best.values), best), best, key=lambda b: b.time
+        competing = stages.setdefault(place, {})
+        competing[frozenset(best.values)] = min(
+            competing.get(frozenset(best.values), best), best, key=lambda b: b.time
         )
     rows = []
     for (device, family, letter), parts in stages.items():
         values = {name: value for part in parts.values() for name, value in part.values.items()}
         file = next(iter(parts.values())).file
-        if missing := TUNABLES[family].family.space.keys() - values.keys():
+        if missing := FAMILIES[family].space.keys() - values.keys():
             names = ", ".join(sorted(missing))
             message = f"{family}/{letter} for {device} lacks {names}: a stage's file is missing"
-            flaws.append(Flaw("incomplete-group", message, file))
+            findings.append(Finding.of_file(Symptom.INCOMPLETE_GROUP, message, file))
         else:
             rows.append(Row(device, family, letter, dict(sorted(values.items())), file=file))
     return rows
@@ -177,14 +181,14 @@ def _arguments(tuned: Tuned) -> dict[str, str]:
 
 
 def written_files(tuned: Tuned, facts: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Names and texts."""
+    """The name and the text of each file for a tuned family."""
     stage, code = STAGES[tuned.key], PRECISION_CODES[tuned.precision]
     suffix = "_2" if tuned.key in ("Xgemm", "XgemmDirect") else ""
     parts = [(stage.stem + suffix, stage.kernel, list(tuned.winner))]
     if tuned.key == "Xdot":
         parts = [("xdot_1", "Xdot", ["WGS1"]), ("xdot_2", "XdotEpilogue", ["WGS2"])]
     # The winner comes first, since the importer takes the first of equal times.
-    ranked = sorted(tuned.seconds, key=lambda each: (each[0] != tuned.winner, each[1]))
+    ranked = sorted(tuned.seconds, key=lambda pair: (pair[0] != tuned.winner, pair[1]))
     for stem, kernel, names in parts:
         results = [
             _Result(

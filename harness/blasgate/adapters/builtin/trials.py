@@ -1,0 +1,59 @@
+"""The calls on which each of the builtin library's families is timed."""
+
+from blasgate.libraries import trials
+from blasgate.libraries.trials import Large, alternate_tuned, cube, first_tuned
+
+
+@first_tuned
+def _small_gemv(large: Large) -> list[str]:
+    return ["gemv/m=64,n=64", "gemv/layout=col,m=128,n=96", "gemv/m=24,n=200"]
+
+
+@alternate_tuned
+def _gemv_threshold(large: Large) -> list[str]:
+    sides = (16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768)
+    return [f"gemv/layout=col,m={side},n={side}" for side in sides]
+
+
+@first_tuned
+def _gemv_by_short_rows(large: Large) -> list[str]:
+    side = large.level_2
+    return [f"gemv/m={m},n={n}" for m, n in ((8 * side, 512), (side, 1024), (8 * side, 100))]
+
+
+@first_tuned
+def _windows(large: Large) -> list[str]:
+    square, awkward, _ = trials.images(large)
+    return [f"im2col/{square}", f"col2im/{square}", f"im2col/{awkward}"]
+
+
+@first_tuned
+def _small_gemm(large: Large) -> list[str]:
+    return [cube(1024), cube(512, ",layout=col"), cube(777, ",trans_b=t")]
+
+
+@first_tuned
+def _skinny_gemm(large: Large) -> list[str]:
+    side = large.level_3
+    shapes = (32, 2 * side, side), (2 * side, 64, side), (48, 48, 8 * side)
+    return [f"gemm/m={m},n={n},k={k}" for m, n, k in shapes]
+
+
+# For each family, and then for each of its shape classes.
+TRIALS = {
+    "Vector": [trials.axpy],
+    "Reduce": [trials.dot],
+    "Gemv": [_small_gemv],
+    "GemvRoutine": [_gemv_threshold],
+    "GemvDot": [trials.gemv_by_rows, _gemv_by_short_rows],
+    "GemvAxpy": [trials.gemv_by_columns],
+    "Rank": [trials.ger],
+    "Trsv": [trials.trsv],
+    "Trsm": [trials.trsm],
+    "Transpose": [trials.transpose],
+    "Image": [_windows],
+    "GemmRoutine": [trials.gemm_threshold],
+    "GemmDirect": [trials.direct_gemm],
+    "Gemm": [trials.gemm, _small_gemm, _skinny_gemm],
+    "GemmTensor": [trials.gemm],
+}

@@ -1,0 +1,1 @@
+"""Where a library's calls run: devices, guarded memory, waiting, launches and cache flushing."""

@@ -1,0 +1,1 @@
+"""OpenCL devices. No other code of the harness imports pyopencl, adapters aside."""

@@ -1,0 +1,88 @@
+"""Asks the OpenCL loader for its devices. This loads drivers, so it runs in a worker."""
+
+import contextlib
+import re
+import shutil
+
+import pyopencl as cl
+
+from blasgate.model.device import Device, DeviceKind, DriverFacts
+from blasgate_params import pocl
+from blasgate_params.identity import Limits, identify
+
+_GPU_CACHE_BYTES = 64 << 20  # drivers report their L1 caches, if anything
+_TYPES = {
+    cl.device_type.CPU: "CPU",
+    cl.device_type.GPU: "GPU",
+    cl.device_type.ACCELERATOR: "Accelerator",
+}
+
+
+def opencl_devices() -> list[cl.Device]:
+    devices: list[cl.Device] = []
+    with contextlib.suppress(cl.Error):  # no platform at all
+        for platform in cl.get_platforms():
+            with contextlib.suppress(cl.Error):  # a driver without its hardware
+                devices += platform.get_devices()
+    return devices
+
+
+def _facts(device: cl.Device) -> DriverFacts:
+    is_amd = "cl_amd_device_attribute_query" in device.extensions
+    return DriverFacts(
+        name=device.name,
+        vendor=device.vendor,
+        type=_TYPES.get(device.type, ""),
+        board_name=device.board_name_amd if is_amd else "",
+        has_compute_capability="cl_nv_device_attribute_query" in device.extensions,
+        c_version=device.opencl_c_version,
+        platform_vendor=device.platform.vendor,
+        platform_version=device.platform.version,
+        clock_mhz=device.max_clock_frequency,
+        compute_units=device.max_compute_units,
+    )
+
+
+def _describe(device: cl.Device, position: int, earlier: list[Device]) -> Device:
+    identity, platform = identify(device), device.platform.name.strip()
+    kind = DeviceKind(identity.type or DeviceKind.OTHER)
+    if platform == "Oclgrind":
+        kind = DeviceKind.SIMULATOR
+    if pocl_version := re.search(r"PoCL (\S+)", device.platform.version, re.IGNORECASE):
+        platform = f"PoCL {pocl_version[1]}" + (" wheel" if pocl.is_wheel(device) else "")
+    twins = sum((other.identity, other.platform) == (identity, platform) for other in earlier)
+    is_cpu = kind is DeviceKind.CPU
+    lacks_linker = is_cpu and pocl_version and not shutil.which("ld")
+    return Device(
+        index=len(earlier),
+        position=position,
+        kind=kind,
+        name=f"{identity.name} #{twins + 1}" if twins else identity.name,
+        platform=platform,
+        driver=device.driver_version.strip(),
+        hardware=f"{pocl.cpu_model()}-{device.max_compute_units}t" if is_cpu else "",
+        identity=identity,
+        limits=Limits.of(device),
+        cache_bytes=device.global_mem_cache_size if is_cpu else _GPU_CACHE_BYTES,
+        memory_bytes=device.max_mem_alloc_size,
+        has_half="cl_khr_fp16" in device.extensions,
+        has_double=bool(device.double_fp_config),
+        is_pocl=bool(pocl_version),
+        is_wheel=pocl.is_wheel(device),
+        facts=_facts(device),
+        error="there is no `ld` to link kernels with; install binutils" if lacks_linker else "",
+    )
+
+
+def list_devices() -> list[Device]:
+    """Each device once, although a loader may list a platform twice."""
+    listed: list[Device] = []
+    first_platform: dict[tuple[str, str], cl.Platform] = {}
+    seen: set[int] = set()
+    for position, device in enumerate(opencl_devices()):
+        platform = device.platform
+        original = first_platform.setdefault((platform.name, platform.version), platform)
+        if device.int_ptr not in seen and original == platform:
+            seen.add(device.int_ptr)
+            listed.append(_describe(device, position, listed))
+    return listed

@@ -1,1 +1,0 @@
-"""Judging results and dispatch, and turning failures into findings."""

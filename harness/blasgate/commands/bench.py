@@ -1,0 +1,233 @@
+"""`blasgate bench`: times calls against a baseline, another library or other parameters."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import cache, partial
+
+from blasgate.commands import selection
+from blasgate.commands.delivery import Show
+from blasgate.commands.flags import BenchOptions
+from blasgate.commands.replay_line import override_flags, with_replay
+from blasgate.commands.selection import Filter, Shard
+from blasgate.engine.engine import Engine
+from blasgate.engine.recovery import despite_mishaps
+from blasgate.engine.subject import Subject
+from blasgate.errors import BlasgateError
+from blasgate.files import digest_of
+from blasgate.libraries.interface import Library, Support
+from blasgate.model.device import Device
+from blasgate.model.report import Cell, Evidence, Report, Skipped, TimingVerdict
+from blasgate.timing import stopwatch
+from blasgate.timing.baselines import Baselines, Stored, driver_of
+from blasgate.timing.calibration import ceiling_probe_for, probe_for
+from blasgate.timing.comparison import Comparison
+from blasgate.timing.decision import judge
+from blasgate.timing.outcome import finding_of, timing_of, why_unjudged
+from blasgate.timing.recording import record
+from blasgate.timing.sampling import Sampler
+from blasgate.timing.workload import workload
+from blasgate_golden.case import Case
+from blasgate_golden.catalogue import ROUTINES
+
+
+def require_valid(library: Library, case: Case) -> None:
+    if library.support(case) is Support.MUST_REFUSE:
+        invalid = case.invalidity(library.contract) or "arguments that the library refuses"
+        raise BlasgateError(f"{case.id} cannot be timed: it has {invalid}")
+
+
+def _usual_precisions(routine: str, precisions: str) -> str:
+    """Single, or else the first that there is; and gemm in double too."""
+    first = next(letter for letter in "scdzh" if letter in precisions)
+    return first + "d" if routine == "gemm" and "d" in precisions.replace(first, "") else first
+
+
+class _Bench:
+    def __init__(self, options: BenchOptions, show: Show, stack: ExitStack) -> None:
+        self._options, self._show = options, show
+        self._filter, self._shard = Filter.of(options), Shard.parse(options.shard)
+        subject = Subject.named(options.library, options.database)
+        self._engine = stack.enter_context(Engine(subject, timeout=options.timeout, timed=True))
+        self._library = self._engine.library
+        # Where no other library is named, the other side differs in its parameters alone.
+        self._other = self._engine if options.against_set else None
+        if options.against and (other := Subject.named(options.against)) != subject:
+            self._other = stack.enter_context(Engine(other, timeout=options.timeout, timed=True))
+        elif options.against:
+            self._other = self._engine
+        self._libraries = [engine.library for engine in (self._engine, self._other) if engine]
+        self._set = selection.overrides_named(self._library, "--set", options.set)
+        self._against_set = selection.overrides_named(
+            self._libraries[-1], "--against-set", options.against_set
+        )
+        self._cases = selection.cases_named("--case", options.case)
+        self._cases += selection.cases_named("--shape", options.shape)
+        self._refuse_bad_usage()
+        self._report = Report("bench", options.library, shards=self._shard.names)
+
+    def _refuse_bad_usage(self) -> None:
+        if self._options.save and self._other:
+            raise BlasgateError(
+                "--save stores one library's times, so it does not go with --against"
+            )
+        if self._options.save and (self._set or any(case.overrides for case in self._cases)):
+            raise BlasgateError(
+                "--save stores the times of the library as it is, so it does not go with overrides"
+            )
+        for case in self._cases:
+            require_valid(self._library, selection.under_overrides(self._library, case, {}))
+
+    def _workload(self, device: Device) -> Iterator[Case]:
+        skipped = self._report.skipped
+        for routine, precisions in self._filter.runnable(self._libraries, device, skipped).items():
+            if not self._filter.named_precisions:
+                precisions = _usual_precisions(routine, precisions)
+            for precision in precisions:
+                cases = workload(ROUTINES[routine], precision, device.kind)
+                valid = [
+                    case
+                    for case in cases
+                    if all(library.support(case) is Support.VALID for library in self._libraries)
+                ]
+                yield from valid
+                if len(valid) < len(cases):
+                    blocks = not valid and routine in self._filter.named_routines
+                    what = (f"{routine}/{precision}",)
+                    skipped.append(
+                        Skipped(device.label, "not all its shapes are supported", what, blocks)
+                    )
+
+    def _comparisons(self, device: Device) -> list[Comparison]:
+        skipped = self._report.skipped
+        cases = list(selection.runnable_cases(self._libraries, device, self._cases, skipped))
+        if self._filter.named_routines or not self._options.case:
+            cases = [*self._workload(device), *cases]
+        else:
+            skipped += self._filter.unmet_by(self._cases)
+        comparisons = []
+        for case in dict.fromkeys(cases):
+            comparison = Comparison(selection.under_overrides(self._library, case, self._set))
+            if self._other:
+                plain, other = case.with_overrides({}), self._other.library
+                comparison.reference = selection.under_overrides(other, plain, self._against_set)
+                require_valid(other, comparison.reference)
+            comparisons.append(comparison)
+        return comparisons
+
+    def _plan(self, devices: Sequence[Device]) -> list[list[Comparison]]:
+        """This shard's comparisons for each device."""
+        report, options = self._report, self._options
+        planned = [self._comparisons(device) for device in devices]
+        cases = [comparison.case for comparisons in planned for comparison in comparisons]
+        references = [c.reference for comparisons in planned for c in comparisons if c.reference]
+        if not any(map(self._shard.share, planned)):
+            raise selection.nothing_selected(report.skipped)
+        report.skipped += (
+            *selection.unused_overrides("--set", self._set, (case.overrides for case in cases)),
+            *selection.unused_overrides(
+                "--against-set", self._against_set, (case.overrides for case in references)
+            ),
+            *selection.unused_database(
+                options, self._library, devices, [] if options.case else cases
+            ),
+        )
+        ids = [case.id for case in (*cases, *references)]
+        other = self._other.fingerprint if self._other else ""
+        report.plan = digest_of([device.slot for device in devices], ids, other, options.save)
+        report.fingerprint = self._engine.fingerprint
+        return [self._shard.share(comparisons) for comparisons in planned]
+
+    def _save(
+        self, comparisons: Sequence[Comparison], device: Device, baselines: Baselines
+    ) -> None:
+        entries = {
+            comparison.case.id: Stored(
+                driver=driver_of(device),
+                calibration=probe_for(comparison.case, device),
+                profile=comparison.setup.profile,
+                runs=comparison.runs,
+            )
+            for comparison in comparisons
+            if comparison.verdict is TimingVerdict.SAVED and comparison.setup
+        }
+        if entries:
+            baselines.save(entries)
+            self._report.notes.append(f"Saved {len(entries)} cases in {baselines.path}.")
+
+    def _time(
+        self, comparisons: Sequence[Comparison], device: Device, baselines: Baselines
+    ) -> None:
+        options, other = self._options, self._other
+        name = f"the other side, {options.against}," if options.against else "the other side"
+        sampler = Sampler(
+            device, self._engine.worker, other.worker if other else None, self._show, name
+        )
+        stored = {} if other else baselines.load()
+        if options.save:
+            record(sampler, comparisons)
+            self._save(comparisons, device, baselines)
+            return
+        for comparison in comparisons:
+            comparison.stored = stored.get(comparison.case.with_overrides({}).id)
+            if options.require_baseline and not (other or comparison.stored):
+                comparison.verdict = TimingVerdict.NO_BASELINE
+        judge(sampler, [comparison for comparison in comparisons if not comparison.verdict])
+        drivers = {c.stored.driver for c in comparisons if c.stored} - {driver_of(device)}
+        for driver in sorted(drivers):
+            note = f"The baseline's driver was {driver}; it is now {driver_of(device)}."
+            self._report.notes.append(note)
+
+    def _replay_flags(self) -> list[str]:
+        flags = ["--against", self._options.against] if self._options.against else []
+        flags += override_flags("--against-set", self._against_set)
+        return flags or ["--baselines", self._options.baselines]
+
+    def _add(self, comparisons: Sequence[Comparison], device: Device, baselines: Baselines) -> None:
+        report, worker = self._report, self._engine.worker
+        ceiling = cache(
+            lambda probe: despite_mishaps(worker, partial(worker.call, stopwatch.ceiling, probe))
+        )
+        for comparison in comparisons:
+            case, timing = comparison.case, timing_of(comparison, device)
+            if timing.rate:
+                timing.ceiling = ceiling(ceiling_probe_for(case))
+            report.timings.append(timing)
+            ran = int(bool(comparison.setup or comparison.failure))
+            report.cells.append(Cell(case.routine.name, case.precision.letter, device.label, ran))
+            finding, passed = finding_of(comparison, device), int(timing.verdict.is_acceptable)
+            judged = 1 if finding else passed
+            report.evidence.add(
+                Evidence(tasks=1, tasks_judged=judged, planned=1, run=ran, passed=passed)
+            )
+            if finding:
+                flags = self._replay_flags()
+                report.findings.append(
+                    with_replay(finding, "bench", self._engine.subject, device, *flags)
+                )
+            elif timing.verdict is TimingVerdict.NO_BASELINE:
+                report.skipped.append(
+                    Skipped(device.label, baselines.why_missing(), (timing.case,), True)
+                )
+            elif not passed:
+                report.skipped.append(why_unjudged(comparison, device))
+
+    def run(self) -> Report:
+        engine, other = self._engine, self._other
+        if other:
+            other.worker.start()
+        devices = engine.open(self._options.device)
+        if other and other is not engine:
+            other.connect(devices[-1])
+        self._report.devices = [device.label for device in devices]
+        files = [
+            Baselines(self._options.baselines, self._library.name, device) for device in devices
+        ]
+        for device, comparisons, baselines in zip(devices, self._plan(devices), files, strict=True):
+            self._time(comparisons, device, baselines)
+            self._add(comparisons, device, baselines)
+        return self._report
+
+
+def run_bench(options: BenchOptions, show: Show) -> Report:
+    with ExitStack() as stack:
+        return _Bench(options, show, stack).run()

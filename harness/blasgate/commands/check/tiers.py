@@ -1,0 +1,107 @@
+"""The jobs that each tier has for one routine on one device."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from functools import partial
+
+from blasgate.cases.variants import WIDENING
+from blasgate.engine.jobs import Job
+from blasgate.libraries.interface import Library
+from blasgate.model.device import Device, DeviceKind
+from blasgate_golden.case import Overrides
+from blasgate_golden.catalogue import ROUTINES
+
+# The order in which precisions take turns where one has to stand for all.
+_TURNS = "scdzh"
+# Other routines share the kernels of these, which get each forced path in every precision.
+_CENTRAL_ROUTINES = ("gemm", "gemv")
+
+
+class Tier(StrEnum):
+    QUICK = "quick"
+    DEFAULT = "default"
+    FULL = "full"
+
+
+def _in_turn(precisions: str, turn: int) -> str:
+    start = turn % len(_TURNS)
+    return next(letter for letter in _TURNS[start:] + _TURNS[:start] if letter in precisions)
+
+
+class TierJobs:
+    def __init__(
+        self, library: Library, device: Device, tier: Tier, overrides: Overrides, *, all_named: bool
+    ) -> None:
+        """`all_named` says that the user named the precisions, so that none stands for another."""
+        self._library, self._device, self._tier = library, device, tier
+        self._overrides, self._all_named = overrides, all_named
+        self._simulated = device.kind is DeviceKind.SIMULATOR
+        self._wide_sets = tier is Tier.FULL and not self._simulated
+        # The effort for a forced path or another set of parameters.
+        self._varied = "full variant" if tier is Tier.FULL else "variant"
+        if self._simulated:
+            self._varied = "simulated"
+
+    def _own_precisions(self, routine: str, precisions: str, turn: int) -> str:
+        """Those in which the routine runs with the device's own parameters."""
+        if self._all_named:
+            return precisions
+        if self._simulated:
+            return _in_turn(precisions, turn)
+        if self._tier is not Tier.QUICK:
+            return precisions
+        most_used = "sd" if routine == "gemm" else "s"
+        return "".join(p for p in precisions if p in most_used) or _in_turn(precisions, turn)
+
+    def _with_own_parameters(self, routine: str, precisions: str) -> Iterator[Job]:
+        library, turn = self._library, 2 * list(ROUTINES).index(routine)
+        precisions = self._own_precisions(routine, precisions, turn)
+        everywhere = self._tier is Tier.FULL or self._all_named or routine in _CENTRAL_ROUTINES
+        for precision in precisions:
+            relevant = library.relevant(self._overrides, routine, precision)
+            overrides = {key: dict(values) for key, values in relevant.items()}
+            job = partial(
+                Job, device=self._device, routine=routine, precision=precision, overrides=overrides
+            )
+            yield job(effort=self._varied if self._simulated else self._tier.value)
+            if self._tier is Tier.QUICK or not (
+                everywhere or precision == _in_turn(precisions, turn)
+            ):
+                continue
+            used = [tunable.family.name for tunable in library.families_of(routine, precision)]
+            for path in library.paths:
+                if path.family in used and path.family not in overrides:
+                    yield job(effort=self._varied, path=path.name)
+
+    def _with_covering_sets(self, routine: str, precisions: str) -> Iterator[Job]:
+        job = partial(
+            Job,
+            device=self._device,
+            routine=routine,
+            effort=self._varied,
+            wide_sets=self._wide_sets,
+        )
+        widening = WIDENING if self._wide_sets else 1
+        tunables = [t for t in self._library.tunables.values() if routine in t.routines]
+        in_turns = []
+        for family in (tunable.family for tunable in tunables):
+            its_precisions = [
+                p
+                for p in precisions
+                if p in family.precisions and family.runs_on(self._device.limits, p)
+            ]
+            if len(its_precisions) == len(precisions):
+                in_turns.append(family.set_count * widening)
+                continue
+            # Its sets' turns might fall on precisions that it does not have.
+            for variant in range(family.set_count * widening):
+                yield from (
+                    job(precision=p, variant=variant, family=family.name) for p in its_precisions
+                )
+        for variant in range(max(in_turns, default=0)):
+            yield job(precision=_in_turn(precisions, variant), variant=variant)
+
+    def of(self, routine: str, precisions: str) -> Iterator[Job]:
+        yield from self._with_own_parameters(routine, precisions)
+        if self._tier is not Tier.QUICK and not self._overrides:
+            yield from self._with_covering_sets(routine, precisions)

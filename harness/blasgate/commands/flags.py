@@ -1,0 +1,220 @@
+"""Every flag, declared once for the command line, pytest, pyproject.toml and the Python API.
+
+A flag is a field of a group, and a command's options are made of groups. `--help` imports this
+module, so it imports nothing heavy.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from enum import Enum, auto
+from typing import Any, NamedTuple, dataclass_transform
+
+
+class Form(Enum):
+    """What a flag's text is, where that matters to how it is read."""
+
+    PLAIN = auto()
+    LIST = auto()  # words between commas
+    INPUT = auto()  # a path that is read
+    OUTPUT = auto()  # a path that is written
+    SUBJECT = auto()  # a name, or a path that is read
+
+
+class Flag(NamedTuple):
+    metavar: str  # empty for a switch
+    help: str
+    form: Form = Form.PLAIN
+    short: str = ""
+    choices: tuple[str, ...] = ()
+    bounds: tuple[float, float] | None = None
+    name: str = ""  # of its field, as are the next two
+    type: Any = None
+    default: Any = None
+
+    @property
+    def spelling(self) -> str:
+        return self.name.replace("_", "-")
+
+    @property
+    def repeats(self) -> bool:
+        return isinstance(self.default, tuple)
+
+
+def flag(default: Any, metavar: str, help: str, **more: Any) -> Any:
+    return field(default=default, metadata={"flag": Flag(metavar, help, **more)})
+
+
+def flags_of(options: Any) -> Iterator[Flag]:
+    """The flags of an options type, or of an instance of one."""
+    for member in fields(options):
+        if declared := member.metadata.get("flag"):
+            yield declared._replace(name=member.name, type=member.type, default=member.default)
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+def group(cls: Any) -> Any:
+    return dataclass(frozen=True, kw_only=True)(cls)
+
+
+_SECONDS = (1e-9, 1e6)
+_OVERRIDE = "FAMILY:NAME=VALUE,..."
+
+
+@group
+class Options:
+    from_project: frozenset[str] = frozenset()  # the flags whose values pyproject.toml gave
+
+
+@group
+class SubjectFlags(Options):
+    library: str = flag(
+        "builtin",
+        "NAME",
+        "builtin (the default), clblast, the path of a CLBlast build, or an adapter.",
+        form=Form.SUBJECT,
+    )
+    database: str = flag(
+        "", "DIR", "Your own tuning database for the builtin library.", form=Form.INPUT
+    )
+    device: str = flag(
+        "",
+        "DEVICE",
+        "cpu, gpu, an index or part of a name. Default: one CPU and every GPU.",
+        form=Form.LIST,
+    )
+    timeout: float = flag(
+        120.0,
+        "SECONDS",
+        "The limit for one call, its build included. Default: 120.",
+        bounds=_SECONDS,
+    )
+
+
+@group
+class PrecisionFlag(Options):
+    precision: str = flag("", "LETTERS", "Of h,s,d,c,z.", form=Form.LIST)
+
+
+@group
+class FilterFlags(PrecisionFlag):
+    routine: str = flag("", "NAMES", "Such as gemv,gemm. Default: all.", form=Form.LIST)
+
+
+@group
+class SetFlag(Options):
+    set: tuple[str, ...] = flag((), _OVERRIDE, "Override parameters; the others keep their value.")
+
+
+@group
+class CaseFlag(Options):
+    case: tuple[str, ...] = flag((), "ID", "Run just this case, and any routines that are named.")
+
+
+@group
+class ShapeFlag(Options):
+    shape: tuple[str, ...] = flag((), "ID", "A case of your own to time.")
+
+
+@group
+class KnownFlag(Options):
+    known: str = flag("", "FILE", "Accepted failures.", form=Form.INPUT)
+
+
+@group
+class ShardFlag(Options):
+    shard: str = flag("", "I/N", "Run one of N shares of the work.")
+
+
+@group
+class JobsFlag(Options):
+    jobs: int = flag(
+        0,
+        "N",
+        "Processes that check side by side. Default: one for each core, and fewer on a GPU.",
+        short="-n",
+        bounds=(0, 1024),
+    )
+
+
+@group
+class FamilyFlags(Options):
+    family: str = flag(
+        "", "NAMES", "Kernel families. Default: all that the routines use.", form=Form.LIST
+    )
+    budget: float | None = flag(
+        None, "SECONDS", "Start no more work after this long.", bounds=_SECONDS
+    )
+
+
+@group
+class ReportFlags(Options):
+    json: str = flag("", "FILE", "Write a JSON report.", form=Form.OUTPUT)
+    junit: str = flag("", "FILE", "Write a JUnit report.", form=Form.OUTPUT)
+    html: str = flag("", "FILE", "Write an HTML report.", form=Form.OUTPUT)
+    markdown: str = flag("", "FILE", "Write a Markdown summary.", form=Form.OUTPUT)
+
+
+# Help lists a command's flags from its last group to its first, and then its own.
+@group
+class CheckOptions(
+    ReportFlags, JobsFlag, ShardFlag, KnownFlag, CaseFlag, SetFlag, FilterFlags, SubjectFlags
+):
+    tier: str = flag(
+        "default", "TIER", "quick, default or full.", choices=("quick", "default", "full")
+    )
+
+
+@group
+class BenchOptions(ReportFlags, ShardFlag, ShapeFlag, CaseFlag, SetFlag, FilterFlags, SubjectFlags):
+    baselines: str = flag(
+        "golden/baselines",
+        "DIR",
+        "Where baselines are kept. Default: golden/baselines.",
+        form=Form.INPUT,
+    )
+    save: bool = flag(False, "", "Store the times as the baseline.")
+    require_baseline: bool = flag(False, "", "Do not even time a case that has no baseline.")
+    against: str = flag(
+        "",
+        "LIBRARY",
+        "Compare with this library, run side by side, and not with a baseline.",
+        form=Form.SUBJECT,
+    )
+    against_set: tuple[str, ...] = flag(
+        (), _OVERRIDE, "Compare with these parameters, run side by side."
+    )
+
+
+@group
+class ExplainOptions(SetFlag, PrecisionFlag, SubjectFlags):
+    pass
+
+
+@group
+class TuneOptions(
+    ReportFlags, JobsFlag, KnownFlag, ShapeFlag, FamilyFlags, FilterFlags, SubjectFlags
+):
+    output: str = flag(
+        "", "DIR", "Where results go. Default: --database, or else tuning/.", form=Form.INPUT
+    )
+
+
+@group
+class GateOptions(
+    ReportFlags, JobsFlag, ShardFlag, KnownFlag, FamilyFlags, FilterFlags, SubjectFlags
+):
+    repo: str = flag(
+        ".",
+        "DIR",
+        "The git repository that revisions belong to. Default: this folder.",
+        form=Form.INPUT,
+    )
+    static: bool = flag(False, "", "Run only the checks that need no device.")
+
+
+@group
+class MergeOptions(ReportFlags):
+    pass
+
+
+ALL_OPTIONS = (CheckOptions, BenchOptions, ExplainOptions, TuneOptions, GateOptions, MergeOptions)

@@ -1,0 +1,127 @@
+"""`blasgate tune`: searches for faster parameters, and stores the winners."""
+
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from blasgate.commands import selection
+from blasgate.commands.bench import require_valid
+from blasgate.commands.delivery import Show
+from blasgate.commands.flags import TuneOptions
+from blasgate.commands.selection import Filter
+from blasgate.commands.tune.search import Search, Target
+from blasgate.engine.engine import Engine
+from blasgate.engine.subject import Subject
+from blasgate.errors import BlasgateError
+from blasgate.files import digest_of
+from blasgate.libraries.interface import Library, Trials
+from blasgate.model.device import Device
+from blasgate.model.report import Report, Skipped
+from blasgate_golden.case import Case
+from blasgate_params.values import family_of
+
+DEFAULT_BUDGET = 600.0
+_SEARCH_SHARE = 0.7  # of a family's time; the rest is for proving a winner
+
+
+def _trials(
+    library: Library, key: str, precision: str, device: Device, shapes: Sequence[Case]
+) -> Trials:
+    """The user's shapes, or else the library's standard one, come before the family's own."""
+    tunable = library.tunables[family_of(key)]
+    usual = tunable.trials_for(key, precision, device.kind)
+    own = [
+        s for s in shapes if s.routine.name in tunable.routines and s.precision.letter == precision
+    ]
+    standard = library.store().standard_case(key, precision)
+    tuned = own or ([standard] if standard else usual.tuned)
+    return Trials(tuned, [case for case in usual.cases if case not in tuned])
+
+
+class _Plan:
+    def __init__(self, options: TuneOptions, library: Library) -> None:
+        self._options, self._library, self._filter = options, library, Filter.of(options)
+        self._keys = selection.keys_named(library, options.family)
+        self._shapes = selection.cases_named("--shape", options.shape)
+        for shape in self._shapes:
+            require_valid(library, selection.under_overrides(library, shape, {}))
+        of_shapes = sorted({shape.precision.letter for shape in self._shapes})
+        self._precisions = sorted(self._filter.named_precisions) or of_shapes or ["s"]
+        named = [*self._filter.named_routines, *(shape.routine.name for shape in self._shapes)]
+        self._routines = named or self._filter.routines
+        self.skipped: list[Skipped] = []
+
+    def _why_not(self, key: str, precision: str, device: Device) -> str:
+        tunable = self._library.tunables[family_of(key)]
+        routines = [name for name in tunable.routines if name in self._routines]
+        reasons = [self._library.why_not_runnable(name, precision, device) for name in routines]
+        if not tunable.family.runs_on(device.limits, precision):
+            return "its kernel does not run there"
+        return reasons[0] if all(reasons) else ""
+
+    def targets(self, device: Device) -> Iterator[Target]:
+        is_named = bool(self._options.family)
+        for precision in self._precisions:
+            used = {
+                tunable.family.name
+                for routine in self._routines
+                if self._library.has(routine, precision)
+                for tunable in self._library.families_of(routine, precision)
+            }
+            for key in (key for key in self._keys if family_of(key) in used):
+                if reason := self._why_not(key, precision, device):
+                    self.skipped.append(
+                        Skipped(device.label, reason, (f"{key}/{precision}",), is_named)
+                    )
+                else:
+                    trials = _trials(self._library, key, precision, device, self._shapes)
+                    yield Target(device, key, precision, trials, is_named)
+
+    def unmet(self, targets: Sequence[Target]) -> Iterator[Skipped]:
+        """What was asked for by name, and has nothing to tune."""
+        tunables = self._library.tunables
+        routines = {name for target in targets for name in tunables[family_of(target.key)].routines}
+        keys = self._keys if self._options.family else []
+        idle = [key for key in keys if all(target.key != key for target in targets)]
+        if "routine" not in self._options.from_project:
+            idle += (name for name in self._filter.named_routines if name not in routines)
+        idle += (
+            f"precision {p}" for p in self._precisions if all(t.precision != p for t in targets)
+        )
+        idle += (s.id for s in self._shapes if all(s not in t.trials.tuned for t in targets))
+        if idle:
+            yield Skipped(
+                "", "the other flags leave nothing of it to tune", tuple(idle), blocks=True
+            )
+
+
+def run_tune(options: TuneOptions, show: Show) -> Report:
+    deadline = time.monotonic() + (options.budget or DEFAULT_BUDGET)
+    subject = Subject.named(options.library, options.database)
+    folder, plan = (
+        Path(options.output or options.database or "tuning"),
+        _Plan(options, subject.library),
+    )
+    report = Report("tune", options.library)
+    with Engine(
+        subject, timeout=options.timeout, known=options.known, processes=options.jobs, timed=True
+    ) as engine:
+        devices = engine.open(options.device)
+        targets = [target for device in devices for target in plan.targets(device)]
+        if not targets:
+            reasons = "".join(f"; {skipped.reason}" for skipped in plan.skipped[:1])
+            raise BlasgateError(
+                f"nothing is selected: no family has these routines and precisions{reasons}"
+            )
+        report.devices = [device.label for device in devices]
+        report.skipped = [*plan.skipped, *plan.unmet(targets)]
+        report.plan = digest_of([(target.device.slot, target.name) for target in targets])
+        report.fingerprint = engine.fingerprint
+        for done, target in enumerate(targets):
+            seconds = (deadline - time.monotonic()) / (len(targets) - done)
+            if done and seconds <= 0:
+                report.evidence.tasks += 1
+                report.skipped.append(target.skipped("the budget ran out"))
+            else:
+                Search(engine, target, folder, report, show).run(_SEARCH_SHARE * seconds)
+    return report

@@ -1,1 +1,0 @@
-"""Finding OpenCL devices, making them work, and choosing among them."""

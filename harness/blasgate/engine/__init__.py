@@ -1,0 +1,1 @@
+"""Checks a subject's cases on devices. Every command that checks a case does it through here."""

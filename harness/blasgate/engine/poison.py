@@ -1,0 +1,84 @@
+"""Fills all that a routine must not read with NaN, and finds what it must not have written."""
+
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from blasgate.model.symptoms import Symptom
+from blasgate_golden.data import Inputs
+from blasgate_golden.precisions import Array
+
+# Signalling NaNs: arithmetic changes their bits, so even `guard += x` shows as a write.
+_SIGNALLING = {2: 0x7C10, 4: 0x7F80DEA0, 8: 0x7FF0DEADDEADDEA0}
+_HARMLESS = 11
+
+# Each place that can hold NaN, by the symptom and the message for a library that lets it through.
+LEAKS = {
+    Symptom.NAN_FROM_BETA_0: "beta=0 lets NaN through from {}",
+    Symptom.NAN_FROM_ALPHA_0: "alpha=0 lets NaN through from {}",
+    Symptom.NAN_FROM_DIAGONAL: (
+        "NaN gets through from the imaginary parts of {}'s diagonal, which count as 0"
+    ),
+    Symptom.NAN_FROM_UNUSED: "NaN gets through from memory that is no part of the operands' values",
+}
+_LEAK_PAST = {"beta": Symptom.NAN_FROM_BETA_0, "alpha": Symptom.NAN_FROM_ALPHA_0}
+
+
+@cache
+def _nan(dtype: np.dtype[Any], slot: int) -> Array:
+    """The bits of each part. They differ between operands, so that copying a guard shows too."""
+    size = dtype.itemsize // (2 if dtype.kind == "c" else 1)
+    return np.full(dtype.itemsize // size, _SIGNALLING[size] + slot, f"u{size}")
+
+
+def _has_unread_diagonal(inputs: Inputs, name: str) -> bool:
+    operand = inputs.placed[name].operand
+    return operand.structure == "hermitian" and not (operand.written and inputs.idle)
+
+
+def possible_leaks(inputs: Inputs) -> dict[Symptom, list[str]]:
+    """Each leak that these inputs could show, with the operands that it would come from."""
+    found: dict[Symptom, list[str]] = {}
+    for name in inputs.placed:
+        if unread := inputs.unread(name):
+            found.setdefault(_LEAK_PAST[unread[0]], []).append(name)
+        elif _has_unread_diagonal(inputs, name):
+            found.setdefault(Symptom.NAN_FROM_DIAGONAL, []).append(name)
+    return found | {Symptom.NAN_FROM_UNUSED: []}
+
+
+def values_given(inputs: Inputs, name: str, leaks: Collection[Symptom], slot: int = 0) -> Array:
+    """An operand's dense values, with NaN where these leaks would come from."""
+    dense = inputs.dense[name]
+    if unread := inputs.unread(name):
+        scalar, members = unread
+        if _LEAK_PAST[scalar] in leaks:
+            dtype = inputs.placed[name].dtype
+            dense = dense.copy()
+            dense[members] = _nan(dtype, slot).view(dtype)
+    elif _has_unread_diagonal(inputs, name) and Symptom.NAN_FROM_DIAGONAL in leaks:
+        dense = dense.copy()
+        np.fill_diagonal(dense.imag, np.nan)
+    return dense
+
+
+def fill(
+    inputs: Inputs, name: str, slot: int, image: Array, start: int, leaks: Collection[Symptom]
+) -> None:
+    """Writes an operand and its surroundings into the image of its buffer."""
+    placement = inputs.placed[name]
+    if Symptom.NAN_FROM_UNUSED in leaks:
+        nan = _nan(placement.dtype, slot)
+        image.view(nan.dtype).fill(nan[0])
+    else:
+        image.fill(_HARMLESS)
+    if placement.operand.role != "out":
+        placement.write(image[start:], values_given(inputs, name, leaks, slot))
+
+
+def changed(before: bytearray, image: Array) -> Array:
+    """The positions in the image whose bits differ from before."""
+    differs = np.frombuffer(before, np.uint8) != image.view(np.uint8)
+    return np.flatnonzero(differs.reshape(image.size, -1).any(axis=1))

@@ -1,0 +1,54 @@
+"""Makes a failure easy to read: the smallest case that shows it, and the kernel that crashes."""
+
+from collections.abc import Callable, Iterable
+
+from blasgate.cases.shrink import shrink
+from blasgate.engine.one_case import check_case, check_stepwise
+from blasgate.engine.worker import Worker
+from blasgate.libraries.interface import Support
+from blasgate.model.failure import CallFailed, Failure
+from blasgate.model.symptoms import Symptom
+from blasgate_golden.case import Case, parse_case
+from blasgate_golden.storage import case_size
+
+_USUAL_TRIES = 30
+_TRIES = {Symptom.CRASH: 4, Symptom.HANG: 0, Symptom.BREAKS_A_RULE: 0}
+
+
+def smallest(failures: Iterable[Failure]) -> Failure:
+    """Of those that can be replayed, if any can."""
+    return min(failures, key=lambda f: (f.intermittent, case_size(parse_case(f.case))))
+
+
+def _failures(worker: Worker, case: Case, *, stepwise: bool = False) -> list[Failure]:
+    try:
+        return worker.call(check_stepwise if stepwise else check_case, case).failures
+    except CallFailed as failed:
+        return [failed.failure.in_case(case.id)]
+
+
+def reduced(
+    worker: Worker, failure: Failure, is_known: Callable[[Failure], object], *, shrinks: bool
+) -> Failure:
+    if failure.intermittent or failure.does_not_build:
+        return failure
+    best, library = failure, worker.subject.library
+
+    def still_fails(case: Case, stepwise: bool = False) -> bool:
+        nonlocal best
+        if library.support(case) is Support.UNSUPPORTED:
+            return False
+        for other in _failures(worker, case, stepwise=stepwise):
+            if other.signature == failure.signature and not is_known(other):
+                best = other
+                return True
+        return False
+
+    case, tries = parse_case(failure.case), _TRIES.get(failure.symptom, _USUAL_TRIES)
+    if shrinks and tries:
+        if case.overrides and still_fails(case.with_overrides({})):
+            case = case.with_overrides({})
+        shrink(case, still_fails, tries)
+    if best.symptom is Symptom.CRASH and len(best.kernels) > 1:
+        still_fails(parse_case(best.case), stepwise=True)
+    return best

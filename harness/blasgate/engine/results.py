@@ -1,0 +1,52 @@
+"""What running a job has shown, and its part of a report."""
+
+import msgspec
+
+from blasgate.backends.opencl.environment import PROOF_KERNEL
+from blasgate.engine.jobs import Job
+from blasgate.libraries.interface import Library
+from blasgate.model.device import DeviceKind
+from blasgate.model.report import Cell, Coverage, Entry, Evidence, Finding, Report, Skipped
+
+
+class JobResult(msgspec.Struct, kw_only=True):
+    evidence: Evidence = msgspec.field(default_factory=lambda: Evidence(tasks=1))
+    findings: list[Finding] = []
+    excused: list[Finding] = []
+    skipped: list[Skipped] = []
+    entries: list[Entry] = []  # known-failure entries that covered a case which ran
+    kernels: set[tuple[str, str]] = set()  # each with a layout and transposes
+    branches: set[tuple[str, str, bool]] = set()
+    families: set[str] = set()  # at work in a case that passed
+    compiled: set[str] = set()
+    leans_on_base: bool = False  # a failure was excused because the base has it too
+    is_repeatable: bool = True  # nothing died or failed to build, which the machine can cause
+
+    @property
+    def is_judged(self) -> bool:
+        return bool(self.evidence.tasks_judged)
+
+    def as_report(self, job: Job, library: Library) -> Report:
+        device = job.device
+        compiled = self.compiled - {PROOF_KERNEL} if library.kernels else set()
+        coverage = Coverage(
+            device=device.label,
+            slot=device.slot,
+            kernels=sorted({*library.kernels, *compiled}),
+            unreachable=dict(library.unreachable(device)),
+            reached=[(job.routine, kernel, orientation) for kernel, orientation in self.kernels],
+            branches=list(self.branches),
+            families=list(self.families),
+            required=device.kind is not DeviceKind.SIMULATOR,
+        )
+        return Report(
+            command="",
+            library="",
+            evidence=self.evidence,
+            findings=self.findings,
+            known=self.excused,
+            skipped=self.skipped,
+            entries=self.entries,
+            cells=[Cell(job.routine, job.precision, device.label, self.evidence.run)],
+            coverage=[coverage],
+        )

@@ -1,0 +1,230 @@
+"""The parent's side of a job: survives the worker's death, and decides what is excused."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from blasgate.engine.description import with_operands
+from blasgate.engine.jobs import Job
+from blasgate.engine.known import KnownFailures, Rule
+from blasgate.engine.one_case import check_case
+from blasgate.engine.recovery import confirm, despite_mishaps, machine_is_suspect
+from blasgate.engine.reduction import reduced, smallest
+from blasgate.engine.results import JobResult
+from blasgate.engine.stream import Opening, Progress, stream_job
+from blasgate.engine.worker import Worker
+from blasgate.errors import BlasgateError
+from blasgate.grouping import grouped
+from blasgate.model.failure import CallFailed, Failure
+from blasgate.model.report import Entry, Skipped
+from blasgate.model.symptoms import Kind, Signature, Symptom
+from blasgate_golden.case import Overrides, parse_case
+
+# Each death costs a new process, each failed build another build, and a hang the whole time limit.
+_MOST_FATAL_FAILURES, _MOST_MISHAPS = 3, 5
+_MOST_FATAL_FAILURES_OF_THE_BASE = 12
+_SAME_AS_BASE = "the base's row fails in the same way"
+
+
+class _Unjudged(Exception):
+    """The rest of a job cannot be judged."""
+
+    def __init__(self, reason: str, output: tuple[str, ...] = ()) -> None:
+        super().__init__(reason)
+        self.reason, self.output = reason, output
+
+
+def _may_corrupt(failure: Failure) -> bool:
+    """A kernel that goes wrong under overrides may also have overrun the library's own buffers."""
+    risky = (
+        failure.kind in (Kind.CRASH, Kind.STRAY_WRITE) or failure.symptom is Symptom.WRONG_VALUES
+    )
+    return risky and bool(parse_case(failure.case).overrides)
+
+
+class JobRun:
+    """One run of one job."""
+
+    def __init__(
+        self, worker: Worker, job: Job, known: KnownFailures, base: Overrides | None = None
+    ) -> None:
+        """With `base`, a failure is excused if its case fails alike under those overrides."""
+        self._worker, self._job, self._base = worker.on(job.device), job, base
+        place = job.routine, job.precision, job.device.label
+        self._rules = [rule for rule in known.rules if rule.concerns(*place)]
+        self._result = JobResult()
+        self._opening: Opening | None = None
+        self._done = 0
+        self._pending: list[Failure] = []  # not yet excused or counted
+        self._failures: list[Failure] = []
+        self._excused: list[tuple[Failure, str]] = []
+        self._used_rules: set[Rule] = set()
+        self._confirmed: set[Signature] = set()
+
+    def _rule_for(self, failure: Failure) -> Rule | None:
+        parameters = self._opening.parameters if self._opening else {}
+        return next((rule for rule in self._rules if rule.accepts(failure, parameters)), None)
+
+    def _base_fails_alike(self, failure: Failure) -> bool:
+        if self._base is None or any(f.signature == failure.signature for f in self._failures):
+            return False  # one such failure is new already, so the rest change nothing
+        worker, case = self._worker, parse_case(failure.case).with_overrides(self._base)
+        try:
+            theirs = despite_mishaps(
+                worker, lambda: worker.call(check_case, case), case.id
+            ).failures
+        except CallFailed as failed:
+            self._result.is_repeatable = False
+            if failed.failure.does_not_build and failure.does_not_build:
+                reason = "the kernels build neither with this row nor with the base's"
+                raise _Unjudged(reason, failure.output) from None
+            theirs = [failed.failure]
+        return any(other.signature == failure.signature for other in theirs)
+
+    def _sort_out(self, failure: Failure) -> bool:
+        """Files the failure as excused or not, and says whether it is."""
+        if rule := self._rule_for(failure):
+            self._used_rules.add(rule)
+            self._excused.append((failure, rule.reason))
+        elif self._base_fails_alike(failure):
+            self._excused.append((failure, _SAME_AS_BASE))
+            self._result.leans_on_base = True
+        else:
+            self._failures.append(failure)
+            return False
+        return True
+
+    def _record(self, progress: Progress) -> None:
+        result, job = self._result, self._job
+        self._done = progress.done
+        self._pending += progress.failures
+        result.kernels.update(progress.kernels)
+        result.branches.update(progress.branches)
+        result.families.update(progress.families)
+        result.compiled.update(progress.compiled)
+        for reason, blocks in progress.gaps:
+            what = (f"{job.routine}/{job.precision}",)
+            result.skipped.append(Skipped(job.device.label, reason, what, blocks))
+
+    def _stream(self) -> Failure | None:
+        """Runs the cases that remain, up to a fatal failure, which it gives."""
+        opened = False
+        try:
+            for message in self._worker.stream(stream_job, self._job, self._done):
+                if isinstance(message, Opening):
+                    self._opening, opened = message, True
+                else:
+                    self._record(message)
+        except CallFailed as failed:
+            self._result.is_repeatable = False
+            if not (opened and self._opening):
+                return failed.failure.in_case(self._job.case or self._job.plain_case.id)
+            last = len(self._opening.cases) - 1
+            self._done = min(max(self._done, self._worker.position), last)
+            return failed.failure.in_case(self._opening.cases[self._done])
+        return None
+
+    def _libraries_own(self, failure: Failure) -> Failure | None:
+        """The fatal failure, unless the machine was to blame."""
+        is_familiar = failure.signature in self._confirmed or self._rule_for(failure)
+        if not machine_is_suspect(self._worker, failure) and is_familiar:
+            return failure
+        case = parse_case(failure.case)
+        confirmed = confirm(self._worker, failure, lambda: self._worker.call(check_case, case))
+        if confirmed and not confirmed.intermittent:
+            self._confirmed.add(failure.signature)
+        return confirmed and confirmed.in_case(failure.case)
+
+    def _run_cases(self) -> None:
+        mishaps = fatal_failures = shared_with_base = 0
+        while fatal := self._stream():
+            failure = self._libraries_own(fatal)
+            if failure is None:
+                mishaps += 1
+                if mishaps >= _MOST_MISHAPS:
+                    raise _Unjudged("the worker keeps being killed, or losing its kernel cache")
+                continue
+            weight = _MOST_FATAL_FAILURES if failure.symptom is Symptom.HANG else 1
+            if not self._sort_out(failure):
+                fatal_failures += weight
+            elif not self._rule_for(failure):
+                shared_with_base += weight
+            if not self._opening or self._opening.cases[self._done] != failure.case:
+                raise _Unjudged("the library fails before a job's cases are made", failure.output)
+            self._done += 1
+            if self._done == len(self._opening.cases):
+                return
+            if shared_with_base >= _MOST_FATAL_FAILURES_OF_THE_BASE:
+                raise _Unjudged("case after case crashes, with this row and with the base's")
+            if fatal_failures >= _MOST_FATAL_FAILURES:
+                raise _Unjudged(
+                    "their job was ended by a hang, or by repeated crashes or failed builds"
+                )
+
+    def _attempt(self, step: Callable[[], None]) -> bool:
+        """Takes a step, and says whether it was finished. If not, the reason is recorded."""
+        try:
+            step()
+        except BlasgateError as error:
+            unjudged = _Unjudged(str(error))
+        except _Unjudged as raised:
+            unjudged = raised
+        else:
+            return True
+        left = len(self._opening.cases) - self._done if self._opening else 0
+        what = f"{self._job.name} ({left} cases)" if left else self._job.name
+        device = self._job.device.label
+        self._result.skipped.append(
+            Skipped(device, unjudged.reason, (what,), True, unjudged.output)
+        )
+        return False
+
+    def _sort_out_pending(self) -> None:
+        corrupted = any(map(_may_corrupt, self._pending))
+        if corrupted:
+            self._worker.stop()  # the base must not be judged in a damaged process
+        while self._pending:
+            self._sort_out(self._pending[-1])
+            self._pending.pop()
+        if corrupted:
+            self._worker.stop()
+
+    def _count(self, finished: bool) -> None:
+        evidence = self._result.evidence
+        failed = {failure.case for failure in (*self._failures, *self._pending)}
+        excused = {failure.case for failure, _ in self._excused} - failed
+        evidence.planned = len(self._opening.cases) if self._opening else 0
+        evidence.run, evidence.excused = self._done, len(excused) if self._done else 0
+        evidence.passed = max(self._done - len(failed) - len(excused), 0)
+        evidence.tasks_judged = int(finished)
+
+    def _entries(self) -> Iterator[Entry]:
+        cases, parameters = self._opening or Opening([], {})
+        for rule in self._rules:
+            used = rule in self._used_rules
+            if used or any(rule.covers(case, parameters) for case in cases[: self._done]):
+                yield Entry(rule.number, rule.reason, used)
+
+    def _require_cases(self) -> None:
+        if not (self._opening and self._opening.cases):
+            raise _Unjudged("the library supports none of the cases that could be made")
+
+    def run(self, shrunk: set[Signature] | None = None) -> JobResult:
+        """Failures are shrunk if there is a set, to which their signatures are added."""
+        job, result, contract = self._job, self._result, self._worker.subject.library.contract
+        finished = self._attempt(self._run_cases) and self._attempt(self._require_cases)
+        finished &= self._attempt(self._sort_out_pending)
+        self._count(finished)
+        for pairs in grouped(self._excused, lambda pair: (pair[0].signature, pair[1])):
+            failure = smallest([failure for failure, _ in pairs])
+            result.excused.append(failure.finding(job.device, len(pairs), known=pairs[0][1]))
+        for group in grouped(self._failures, lambda failure: failure.signature):
+            failure = smallest(group)
+            shrinks = shrunk is not None and not job.case and failure.signature not in shrunk
+            if shrunk is not None and shrinks:
+                shrunk.add(failure.signature)
+            with suppress(BlasgateError):  # the failure stands, as large as it is
+                failure = reduced(self._worker, failure, self._rule_for, shrinks=shrinks)
+            result.findings.append(with_operands(failure, contract).finding(job.device, len(group)))
+        result.entries = list(self._entries())
+        self._worker.stop_if_bloated()
+        return result

@@ -1,0 +1,130 @@
+"""The worker's side of a job: makes its cases, and checks them one by one."""
+
+from collections import deque
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cache
+from time import monotonic
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from blasgate.cases.effort import EFFORTS
+from blasgate.cases.generate import generate
+from blasgate.cases.variants import covering_set
+from blasgate.engine.calls import parameters_for
+from blasgate.engine.context import WorkerContext
+from blasgate.engine.dispatch import Gap, families_at_work
+from blasgate.engine.jobs import Job
+from blasgate.engine.one_case import CaseResult, check_case
+from blasgate.model.failure import Failure
+from blasgate_golden.case import Case, Overrides, parse_case
+from blasgate_golden.dispatch.trace import Parameters
+from blasgate_params.values import Values
+
+T = TypeVar("T", bound=Hashable)
+_SILENT_SECONDS = 0.05
+
+
+class Opening(NamedTuple):
+    cases: list[str]
+    parameters: Parameters
+
+
+class Progress(NamedTuple):
+    """Sent for a case that fails or shows something new to this job, and now and then."""
+
+    done: int
+    failures: list[Failure]
+    kernels: list[tuple[str, str]]  # each with the call's layout and transposes
+    branches: list[tuple[str, str, bool]]
+    families: list[str]
+    gaps: list[Gap]
+    compiled: list[str]
+
+
+@cache
+def _covering_set(context: WorkerContext, family: str, wide: bool) -> list[Values]:
+    return covering_set(context.library.family(family), context.device.limits, wide=wide)
+
+
+def _variant_overrides(context: WorkerContext, job: Job, variant: int) -> Overrides:
+    overrides: dict[str, Values] = dict(job.overrides)
+    forced: dict[str, Values] = {}
+    for tunable in context.library.families_of(job.routine, job.precision):
+        family = tunable.family
+        sets = _covering_set(context, family.name, job.wide_sets)
+        if variant < len(sets) and job.family in ("", family.name):
+            overrides[family.name] = sets[variant]
+            forced |= family.forces
+            if variant == 0:  # with a set for each shape class, a wrong class shows
+                overrides |= zip(family.keys, sets, strict=False)
+    # While thresholds have sets of their own, those put cases on both of their sides.
+    return {**context.library.relevant(forced, job.routine, job.precision), **overrides}
+
+
+def _cases(context: WorkerContext, job: Job) -> tuple[list[Case], Parameters]:
+    """If the parameters cannot be applied, there is one case, whose check reports that."""
+    plain = parse_case(job.case) if job.case else job.plain_case
+    if job.variant is not None:
+        plain = plain.with_overrides(_variant_overrides(context, job, job.variant))
+    parameters = parameters_for(context, plain)
+    if job.path and not isinstance(parameters, Failure):
+        path = next(path for path in context.library.paths if path.name == job.path)
+        plain = plain.with_overrides({**path.overrides(parameters), **plain.overrides})
+        parameters = parameters_for(context, plain)
+    if isinstance(parameters, Failure):
+        return [plain], {}
+    if job.case:
+        return [plain], parameters
+    if job.sized_for:
+        theirs, _ = _cases(context, replace(job, overrides=job.sized_for, sized_for={}))
+        return [case.with_overrides(plain.overrides) for case in theirs], parameters
+    return generate(context.library, plain, parameters, EFFORTS[job.effort]), parameters
+
+
+class _News:
+    """Turns results into messages that hold only what this job has not sent yet."""
+
+    def __init__(self, context: WorkerContext) -> None:
+        self._context = context
+        self._sent: set[Hashable] = set()
+        self._compiled: set[str] = set()
+
+    def _unsent(self, items: Iterable[T]) -> list[T]:
+        new = [item for item in items if item not in self._sent]
+        self._sent.update(new)
+        return new
+
+    def of(self, done: int, case: Case, result: CaseResult) -> Progress:
+        trace, _, gap = result.dispatch
+        orientation = " ".join([getattr(case.args, name) for name in case.routine.orientation])
+        kernels = self._unsent({(kernel, orientation) for kernel in result.kernels})
+        families: Iterable[str] = ()
+        if trace and not result.failures and not (gap and gap.blocks):
+            families = families_at_work(self._context, trace)
+        compiled = self._context.backend.tracer.compiled - self._compiled if kernels else set()
+        self._compiled |= compiled
+        return Progress(
+            done=done,
+            failures=result.failures,
+            kernels=kernels,
+            branches=self._unsent(trace.branches) if trace else [],
+            families=self._unsent(families),
+            gaps=self._unsent([gap]) if gap else [],
+            compiled=list(compiled),
+        )
+
+
+def stream_job(context: WorkerContext, job: Job, start: int = 0) -> Iterator[Opening | Progress]:
+    cases, parameters = _cases(context, job)
+    yield Opening([case.id for case in cases], parameters)
+    waiting = deque(cases[start:])
+    del cases  # so that each case's index maps are freed once it has run
+    news, due = _News(context), 0.0
+    for index in range(start, start + len(waiting)):
+        case = waiting.popleft()
+        context.breadcrumbs.start_case(index)
+        progress = news.of(index + 1, case, check_case(context, case))
+        if any(progress[1:]) or not waiting or monotonic() > due:
+            yield progress
+            due = monotonic() + _SILENT_SECONDS

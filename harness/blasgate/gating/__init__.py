@@ -1,1 +1,0 @@
-"""Judging a change to a tuning database."""

@@ -1,0 +1,96 @@
+"""Adds up the parts of a report, from jobs, machines or shards."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from blasgate.grouping import grouped
+from blasgate.model.report import Cell, Coverage, Finding, Report, Skipped
+from blasgate.model.symptoms import Kind
+from blasgate_golden.case import parse_case
+from blasgate_golden.storage import case_size
+
+T = TypeVar("T", bound=Hashable)
+_LISTS = (
+    *("devices", "shards", "findings", "known", "entries", "skipped"),
+    *("notes", "timings", "changes", "cells", "coverage"),
+)
+
+
+def add_part(report: Report, part: Report) -> None:
+    for name in _LISTS:
+        getattr(report, name).extend(getattr(part, name))
+    report.evidence.add(part.evidence)
+
+
+def _distinct(items: Iterable[T]) -> list[T]:
+    return list(dict.fromkeys(items))
+
+
+def _place(finding: Finding) -> tuple[object, ...]:
+    """Findings with the same place become one."""
+    routine, precision, symptom = finding.signature
+    # Each slow case is a finding of its own, and so is each that has no case.
+    own = finding.case if finding.kind is Kind.SLOWER else "" if finding.case else finding.message
+    where = finding.device, finding.known, finding.file, finding.line
+    return routine, finding.kind, symptom, precision, *where, own
+
+
+def _joined_findings(findings: Iterable[Finding]) -> list[Finding]:
+    joined = []
+    for group in grouped(sorted(findings, key=_place), _place):
+        smallest = group[0]
+        if smallest.case and len(group) > 1:
+            smallest = min(group, key=lambda f: (case_size(parse_case(f.case)), f.case))
+        joined.append(replace(smallest, count=sum(finding.count for finding in group)))
+    return joined
+
+
+def _joined_coverage(parts: Sequence[Coverage]) -> Coverage:
+    kernels = sorted({kernel for part in parts for kernel in part.kernels})
+    reached = sorted({place for part in parts for place in part.reached})
+    branches = sorted({branch for part in parts for branch in part.branches})
+    sides = Counter((variant, condition) for variant, condition, _ in branches)
+    ran = {kernel for _, kernel, _ in reached}
+    unreachable = {kernel: why for part in parts for kernel, why in part.unreachable.items()}
+    return replace(
+        parts[0],
+        device=" or ".join(_distinct(part.device for part in parts)),
+        kernels=kernels,
+        unreachable=unreachable,
+        reached=reached,
+        branches=branches,
+        families=sorted({family for part in parts for family in part.families}),
+        unreached=[kernel for kernel in kernels if kernel not in ran and kernel not in unreachable],
+        one_sided=[
+            f"{variant}: {'always' if held else 'never'} true that {condition}"
+            for variant, condition, held in branches
+            if sides[variant, condition] == 1
+        ],
+    )
+
+
+def _joined_skips(group: Sequence[Skipped]) -> Skipped:
+    return replace(group[0], what=tuple(_distinct(name for part in group for name in part.what)))
+
+
+def _joined_cells(group: Sequence[Cell]) -> Cell:
+    return replace(group[0], cases=sum(cell.cases for cell in group))
+
+
+def tidy(report: Report) -> None:
+    """Joins what belongs together."""
+    cells = grouped(report.cells, lambda cell: (cell.routine, cell.precision, cell.device))
+    report.cells = [_joined_cells(group) for group in cells]
+    report.cases = sum(cell.cases for cell in report.cells)
+    coverage = grouped(report.coverage, lambda part: part.slot)
+    report.coverage = [_joined_coverage(group) for group in coverage]
+    skips = grouped(report.skipped, lambda part: (part.device, part.reason, part.blocks))
+    report.skipped = [_joined_skips(group) for group in skips]
+    entries = grouped(sorted(report.entries, key=lambda e: e.number), lambda entry: entry.number)
+    report.entries = [max(group, key=lambda entry: entry.used) for group in entries]
+    report.findings = _joined_findings(report.findings)
+    report.known = _joined_findings(report.known)
+    report.devices, report.notes = _distinct(report.devices), _distinct(report.notes)

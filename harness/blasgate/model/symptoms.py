@@ -1,0 +1,93 @@
+"""The ways in which a library can fail."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from blasgate_golden.case import Invalidity
+
+
+class Kind(StrEnum):
+    WRONG_RESULT = "wrong-result"
+    STRAY_WRITE = "stray-write"
+    BAD_STATUS = "bad-status"
+    CRASH = "crash"
+    HANG = "hang"
+    RACE = "race"
+    DISPATCH = "dispatch"
+    INVALID_PARAMETERS = "invalid-parameters"
+    SLOWER = "slower"
+
+
+class Symptom(StrEnum):
+    kind: Kind
+
+    def __new__(cls, name: str, kind: Kind) -> "Symptom":
+        symptom = str.__new__(cls, name)
+        symptom._value_, symptom.kind = name, kind
+        return symptom
+
+    WRONG_VALUES = "wrong-values", Kind.WRONG_RESULT
+    INACCURATE = "inaccurate", Kind.WRONG_RESULT
+    OVERFLOW = "overflow", Kind.WRONG_RESULT
+    UNDERFLOW = "underflow", Kind.WRONG_RESULT
+    SPECIAL_VALUES = "special-values", Kind.WRONG_RESULT
+    WRONG_INDEX = "wrong-index", Kind.WRONG_RESULT
+    NAN_FROM_BETA_0 = "nan-from-beta-0", Kind.WRONG_RESULT
+    NAN_FROM_ALPHA_0 = "nan-from-alpha-0", Kind.WRONG_RESULT
+    NAN_FROM_DIAGONAL = "nan-from-diagonal", Kind.WRONG_RESULT
+    NAN_FROM_UNUSED = "nan-from-unused", Kind.WRONG_RESULT
+
+    PAST_THE_END = "past-the-end", Kind.STRAY_WRITE
+    BEFORE_THE_START = "before-the-start", Kind.STRAY_WRITE
+    BETWEEN_ELEMENTS = "between-elements", Kind.STRAY_WRITE
+    INTO_AN_INPUT = "into-an-input", Kind.STRAY_WRITE
+    CHANGES_ON_REFUSAL = "changes-on-refusal", Kind.STRAY_WRITE
+    INVALID_WRITE = "invalid-write", Kind.STRAY_WRITE
+
+    # These two are followed by the library's status, and by what is invalid.
+    REFUSES_WITH = "refuses-with", Kind.BAD_STATUS
+    ACCEPTS = "accepts", Kind.BAD_STATUS
+    TRIPS = "trips", Kind.BAD_STATUS
+
+    CRASH = "crash", Kind.CRASH
+    INVALID_ACCESS = "invalid-access", Kind.CRASH
+    HANG = "hang", Kind.HANG
+    RACE = "race", Kind.RACE
+
+    WRONG_KERNEL = "wrong-kernel", Kind.DISPATCH
+    WRONG_PARAMETERS = "wrong-parameters", Kind.DISPATCH
+    UNREACHED = "unreached", Kind.DISPATCH
+
+    BREAKS_A_RULE = "breaks-a-rule", Kind.INVALID_PARAMETERS
+    UNREACHABLE_ROW = "unreachable-row", Kind.INVALID_PARAMETERS
+    INCOMPLETE_GROUP = "incomplete-group", Kind.INVALID_PARAMETERS
+    BEST_NOT_IN_RESULTS = "best-not-in-results", Kind.INVALID_PARAMETERS
+
+    SLOWER = "slower", Kind.SLOWER
+
+    def spelled_with(self, detail: str) -> str:
+        """The name that reports and known-failure files use."""
+        if self is Symptom.REFUSES_WITH:
+            return f"{self}-{detail.replace(' ', '')}"
+        if self is Symptom.ACCEPTS:
+            return f"{self}-{detail.replace(',', '').replace(' ', '-')}"
+        return self.value
+
+
+# All names but those that hold a library's status.
+SYMPTOM_NAMES = (
+    *(s.value for s in Symptom if s not in (Symptom.REFUSES_WITH, Symptom.ACCEPTS)),
+    *(Symptom.ACCEPTS.spelled_with(invalidity) for invalidity in Invalidity),
+)
+
+
+class Signature(NamedTuple):
+    """Failures with equal signatures are the same failure.
+
+    Findings group them, a known-failure entry lists them, and a comparison with a base looks for
+    them in the same case.
+    """
+
+    routine: str
+    precision: str
+    symptom: str  # in lower case

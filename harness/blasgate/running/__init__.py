@@ -1,1 +1,0 @@
-"""Running library code: the worker process and what lives in it."""

@@ -1,0 +1,37 @@
+"""Mesa's rusticl validates its handles and has a compiler of its own. It can pose as a GPU."""
+
+import shlex
+
+import pytest
+
+pytestmark = pytest.mark.mesa
+ON_LLVMPIPE = {"LP_CL": "1", "RUSTICL_ENABLE": "llvmpipe"}
+
+
+@pytest.mark.parametrize("kind", ["cpu", "gpu"])
+def test_the_builtin_rows_of_each_kind_pass(cli, kind):
+    flags = ("--device=rusticl", "--tier=quick", "--json", "r.json")
+    done = cli("check", *flags, RUSTICL_DEVICE_TYPE=kind, **ON_LLVMPIPE)
+    assert done.returncode == 0 and done.report["cases"] > 4000
+    assert done.report["coverage"][0]["slot"] == kind
+
+
+def test_the_gpu_rows_for_large_shapes_and_the_covering_sets_pass(cli):
+    flags = ("--device=gpu", "--routine=gemm,gemv", "--precision=s", "--json", "r.json")
+    done = cli("check", *flags, RUSTICL_DEVICE_TYPE="gpu", **ON_LLVMPIPE)
+    assert done.returncode == 0 and "gemm_local" in str(done.report["coverage"][0]["reached"])
+    done = cli("explain", "gemm", "--device=gpu", RUSTICL_DEVICE_TYPE="gpu", **ON_LLVMPIPE)
+    assert "(gpu default)" in done.stdout
+
+
+def test_a_wrong_kernel_is_seen_and_its_replay_line_works(cli):
+    flags = ("--library=planted:WrongKernel", "--device=rusticl", "--case=gemv/s/m=99,n=99")
+    (finding,) = cli("check", *flags, "--json", "r.json", **ON_LLVMPIPE).report["findings"]
+    assert finding["symptom"] == "wrong-kernel"
+    assert "rusticl" in cli(*shlex.split(finding["replay"])[1:], **ON_LLVMPIPE).stdout
+
+
+@pytest.mark.parametrize(("kind", "is_included"), [("gpu", True), ("accelerator", False)])
+def test_the_default_takes_only_cpus_and_gpus(cli, kind, is_included):
+    done = cli("check", "--case=axpy/s/n=9", RUSTICL_DEVICE_TYPE=kind, **ON_LLVMPIPE)
+    assert done.returncode == 0 and ("rusticl" in done.stdout) == is_included
