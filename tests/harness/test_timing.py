@@ -129,6 +129,7 @@ def test_verdicts():
         None,
     ]
     assert tenth.acquittal(Estimate(0, -0.2, 0.2)) is None
+    assert tenth.acquittal(Estimate(-3, -6, 0)) is None
 
 
 def test_causes():

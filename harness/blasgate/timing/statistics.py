@@ -67,9 +67,11 @@ class Sensitivity(NamedTuple):
         return estimate.value > self.margin and estimate.low > self.margin / 4
 
     def acquittal(self, estimate: Estimate) -> TimingVerdict | None:
-        """Faster or the same, or nothing while a slowdown has not been ruled out."""
+        """Faster or the same, or nothing while the samples do not tell."""
         if estimate.value < -self.margin and estimate.high < -self.margin / 3:
             return TimingVerdict.FASTER
+        if estimate.value < -math.log1p(self.target):
+            return None  # a large gain that is still uncertain is not "the same"
         # An interval is looked at many times, so it must stay well short of the target.
         ruled_out = estimate.value < self.margin * 0.8 and estimate.high < self.margin * 1.5
         return TimingVerdict.SAME if ruled_out else None
