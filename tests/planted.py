@@ -16,6 +16,8 @@ from blasgate.adapters.builtin.adapter import Builtin
 from blasgate.libraries.interface import Refused, Support
 from blasgate_kernels import BlasError, programs
 
+_SOURCE, _BUILD = programs.Program.source, programs.build
+
 
 class Edited(Builtin):
     """With one change to a kernel's source."""
@@ -23,9 +25,9 @@ class Edited(Builtin):
     edit: ClassVar[tuple[str, str]]
 
     def connect(self, tracer):
-        source, (old, new) = programs.Program.source, self.edit
+        old, new = self.edit
         assert any(old in path.read_text() for path in programs.SOURCES.iterdir()), old
-        programs.Program.source = lambda program: source(program).replace(old, new)
+        programs.Program.source = lambda program: _SOURCE(program).replace(old, new)
         return super().connect(tracer)
 
 
@@ -261,9 +263,8 @@ class TalksAndCrashes(Wrapped):
 
 class CrashesWhilePacking(Builtin):
     def connect(self, tracer):
-        source = programs.Program.source
         crash = r"\g<0> *(volatile global int*)8 = 1;"
-        programs.Program.source = lambda p: re.sub(r"void gemm_pack\([^{]*\{", crash, source(p))
+        programs.Program.source = lambda p: re.sub(r"void gemm_pack\([^{]*\{", crash, _SOURCE(p))
         return super().connect(tracer)
 
 
@@ -317,12 +318,8 @@ class OptionsIgnoringOverrides(IgnoresOverrides):
 
 class BinariesIgnoringOverrides(IgnoresOverrides):
     def connect(self, tracer):
-        from_source = programs.build
-
         def build(queue, source):
-            return cl.Program(
-                queue.context, [queue.device], from_source(queue, source).binaries
-            ).build()
+            return cl.Program(queue.context, [queue.device], _BUILD(queue, source).binaries).build()
 
         programs.build = build
         return super().connect(tracer)

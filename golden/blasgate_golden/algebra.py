@@ -1,6 +1,6 @@
 """The dense arithmetic that references are made of."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,45 @@ def op(a: Array, trans: str) -> Array:
     return a.swapaxes(-1, -2).conj() if trans == "c" else a.swapaxes(-1, -2)
 
 
+def rows_of_diagonal(distance: int, rows: int, columns: int) -> slice:
+    """The rows that have an element this far to the right of the main diagonal."""
+    first = max(-distance, 0)
+    return slice(first, max(min(rows, columns - distance), first))
+
+
+class Band(NamedTuple):
+    """A band matrix that is too large to be dense. It has what `op` and `@` need.
+
+    `diagonals[below + d, i]` is its element (i, i + d).
+    """
+
+    diagonals: Array
+    below: int
+    shape: tuple[int, ...]
+    mirrored: bool  # each diagonal but the main one stands for its conjugate transpose too
+    transposed: bool = False
+
+    def swapaxes(self, *axes: int) -> "Band":
+        return self._replace(transposed=not self.transposed)
+
+    def conj(self) -> "Band":
+        return self._replace(diagonals=self.diagonals.conj())
+
+    def __matmul__(self, x: Array) -> Array:
+        y = np.zeros(self.shape[self.transposed], np.result_type(self.diagonals, x))
+        for distance, diagonal in enumerate(self.diagonals, start=-self.below):
+            rows = rows_of_diagonal(distance, *self.shape)
+            columns = slice(rows.start + distance, rows.stop + distance)
+            to, source = (columns, rows) if self.transposed else (rows, columns)
+            y[to] += diagonal[rows] * x[source]
+            if self.mirrored and distance:
+                y[source] += diagonal[rows].conj() * x[to]
+        return y
+
+
 def _leading_bits(a: Array, bits: int) -> Array:
-    unit = np.ldexp(1.0, int(np.frexp(np.abs(a).max(initial=0))[1]) - bits)
+    exponent = int(np.frexp(np.abs(a).max(initial=0))[1]) - bits
+    unit = np.ldexp(1.0, max(exponent, np.finfo(a.dtype).minexp))
     rounded: Array = np.round(a / unit) * unit
     return rounded
 

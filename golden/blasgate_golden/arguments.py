@@ -84,7 +84,9 @@ class Args:
 
     # How the case is run
     data: str
+    data_in: str  # the one operand that gets the special data, if not all that suit it
     buffers: str
+    usage: str
     scale: int  # the results' binary exponent
     short: str  # the operand whose buffer lacks one element, if any
     seed: int

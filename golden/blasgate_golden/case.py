@@ -14,18 +14,29 @@ from typing import Any
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import Contract
 from blasgate_golden.precisions import PRECISIONS, Precision
-from blasgate_golden.routine import Args, OperandSpec, Role, Routine
+from blasgate_golden.routine import Args, DataKind, OperandSpec, Role, Routine
+from blasgate_golden.usage import Usage
 
 Overrides = Mapping[str, Mapping[str, int]]
 
 # How a case is run, beyond the routine's own arguments. The first choice is the default.
 MODES = {
     # Data kinds: "both" is integers and then reals; "steady" survives repeated calls.
-    "data": ("both", "ints", "reals", "nan", "inf", "steady"),
+    "data": ("both", *(kind.value for kind in DataKind)),
     # "exact" has no room to spare; "end" and "start" touch an unreadable page where they can.
-    "buffers": ("guarded", "exact", "end", "start"),
+    # "shared" is one guarded buffer, in which all operands lie at their offsets.
+    "buffers": ("guarded", "exact", "end", "start", "shared"),
+    "usage": tuple(usage.value for usage in Usage),
 }
-_RUN_DEFAULTS = {"data": "both", "buffers": "guarded", "scale": 0, "short": "", "seed": 0}
+_RUN_DEFAULTS = {
+    "data": "both",
+    "data_in": "",
+    "buffers": "guarded",
+    "usage": Usage.ONCE.value,
+    "scale": 0,
+    "short": "",
+    "seed": 0,
+}
 _MAX_NUMBER = 2**31 - 1
 _MAX_SCALAR = 1024
 _MAX_SCALE = 1024
@@ -83,10 +94,16 @@ class Case:
         self.precision = precision
         self.overrides = overrides or {}
         self.args = Args.from_dict({**_defaults(routine), **(given or {})})
-        self.placed: dict[bool, Any] = {}  # storage.placements keeps its answers here
+        self.derived: dict[object, Any] = {}  # its placements and the like, once they are known
 
     def replace(self, **changes: Any) -> "Case":
         return Case(self.routine, self.precision, vars(self.args) | changes, self.overrides)
+
+    def rerun(self, **changes: Any) -> "Case":
+        """The same call with other data, usage or seed. It shares what is derived from this one."""
+        case = self.replace(**changes)
+        case.derived = self.derived
+        return case
 
     def with_overrides(self, overrides: Overrides) -> "Case":
         return Case(self.routine, self.precision, vars(self.args), overrides)
@@ -121,11 +138,16 @@ class Case:
         return parse_case, (self.id,)
 
     def expressible(self, contract: Contract) -> bool:
-        """Whether the library's API can take these arguments at all."""
-        if contract.negative_increments:
-            return True
-        values = vars(self.args)
-        return all(values[name] >= 0 for name in self.routine.increments)
+        """Whether the library's API takes these arguments, and says what becomes of them."""
+        routine, values = self.routine, vars(self.args)
+        for operand, _, name, _ in _placing_names(routine):
+            increment = values.get(name, 1)
+            if increment < 0 and not contract.negative_increments:
+                return False
+            is_left_open = routine.level == 1 and not routine.allows_zero_increment(operand)
+            if increment == 0 and is_left_open and contract.leaves_zero_output_increments_open:
+                return False
+        return True
 
     def invalidity(self, contract: Contract) -> Invalidity | None:
         """Why a library must refuse this call, if it must."""
@@ -201,17 +223,17 @@ def _parse_integer(name: str, text: str, *, low: int, high: int = _MAX_NUMBER) -
 
 
 @cache
-def _choices(routine: Routine) -> dict[str, tuple[str, ...]]:
+def choices_of(routine: Routine) -> dict[str, tuple[str, ...]]:
     """The arguments that take one of a few words, with those words."""
     operands = tuple(operand.name for operand in routine.operands)
-    return routine.options | MODES | {"short": operands}
+    return routine.options | MODES | {"short": operands, "data_in": operands}
 
 
 def parse_argument(routine: Routine, precision: Precision, name: str, text: str) -> Any:
     """The value of one argument. Raises CaseError if the routine cannot take it."""
     if name not in _defaults(routine):
         raise CaseError(f"{routine.name} has no {name!r}; it has {', '.join(routine.defaults)}")
-    if choices := _choices(routine).get(name):
+    if choices := choices_of(routine).get(name):
         if text not in choices:
             raise CaseError(f"{name} must be {' or '.join(choices)}, not {text!r}")
         return text
@@ -221,7 +243,7 @@ def parse_argument(routine: Routine, precision: Precision, name: str, text: str)
     if role is Role.SCALAR:
         real = name in routine.real_scalars or not precision.is_complex
         return _parse_scalar(name, text, real=real)
-    if role is Role.INCREMENT:
+    if role in (Role.INCREMENT, Role.GAP):
         return _parse_integer(name, text, low=-_MAX_NUMBER)
     if role is Role.PADDING:
         return _parse_integer(name, text, low=-1)

@@ -1,72 +1,44 @@
 """The numbers that a case runs on."""
 
 import math
-import zlib
-from functools import cache
-from itertools import repeat
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from blasgate_golden import sharing, special_data, structure
+from blasgate_golden.algebra import Band
 from blasgate_golden.arguments import DenseArgs
 from blasgate_golden.case import Case
 from blasgate_golden.contract import Contract
+from blasgate_golden.pool import draw
 from blasgate_golden.precisions import Array
 from blasgate_golden.routine import DataKind
 from blasgate_golden.storage import Placement
 
-# Operands are slices of one random pool. Its length is prime, so no stride falls in step with it.
-_POOL = 131071
 _AMPLITUDES = (7, 3, 2, 1)
 _SCALAR_ROOM = 8
-_SPECIAL_KINDS = (DataKind.NAN, DataKind.INF)
-_INTEGER_KINDS = (DataKind.INTS, *_SPECIAL_KINDS)
+_REAL_KINDS = (DataKind.REALS, DataKind.WIDE, DataKind.STEADY)
+_PLAIN_KINDS = (DataKind.INTS, DataKind.REALS, DataKind.STEADY)
 
 
 def data_kinds(case: Case) -> tuple[DataKind, ...]:
-    """The data kinds that a case runs on, in order.
-
-    Special values come after integers, so that a plain fault is not blamed on them.
-    """
+    """The data kinds that a case runs on, in order."""
     if case.args.data == "both":
         return DataKind.INTS, DataKind.REALS
-    kind = DataKind(case.args.data)
-    return (DataKind.INTS, kind) if kind in _SPECIAL_KINDS else (kind,)
+    return (DataKind(case.args.data),)
 
 
-@cache
-def _pool(dtype: np.dtype[Any], amplitude: int) -> Array:
-    """Non-zero integers up to `amplitude`, or for 0, reals from 1/8 to 1; of either sign."""
-    random = np.random.RandomState(amplitude)  # the one generator whose stream numpy freezes
-    count = _POOL * (2 if dtype.kind == "c" else 1)
-    if amplitude:
-        sizes: Array = random.randint(1, amplitude + 1, count)
-    else:
-        sizes = random.uniform(0.125, 1, count)
-    signed = sizes * (random.randint(0, 2, count) * 2 - 1)
-    return signed.astype(np.finfo(dtype).dtype).view(dtype)
-
-
-def draw(shape: tuple[int, ...], dtype: np.dtype[Any], amplitude: int, key: str) -> Array:
-    """Random numbers that depend on the key alone: integers up to `amplitude`, or for 0, reals."""
-    pool, size = _pool(dtype, amplitude), math.prod(shape)
-    start = zlib.crc32(key.encode()) % _POOL
-    if start + size <= _POOL:
-        return pool[start : start + size].reshape(shape).copy()
-    whole, rest = divmod(size - (_POOL - start), _POOL)
-    pieces = [pool[start:], *repeat(pool, whole), pool[:rest]]
-    return np.concatenate(pieces).reshape(shape)
+def plain_kind(kind: DataKind) -> DataKind:
+    """The friendly data that this kind is made from."""
+    if kind in _PLAIN_KINDS:
+        return kind
+    return DataKind.REALS if kind in _REAL_KINDS else DataKind.INTS
 
 
 def _as_integer(value: float) -> float:
     """An integer to use for a scalar. A general scalar never becomes 0, 1 or -1."""
     return value if value.is_integer() else math.copysign(math.ceil(abs(value)) + 1, value)
-
-
-def _units(values: Array) -> Array:
-    """1 or -1 for each real value; for a complex one, also i or -i."""
-    units: Array = np.sign(values.real) * np.where(values.imag > 0, 1j, 1)
-    return units if values.dtype.kind == "c" else units.real
 
 
 class Inputs:
@@ -80,29 +52,58 @@ class Inputs:
         self.placed = placed
         self.contract = contract
         routine, args = case.routine, case.args
-        self.integers = kind in _INTEGER_KINDS
+        self.integers = kind not in _REAL_KINDS
+        self.unit = 1.0  # on integers, all results are multiples of this
         self.terms = max(routine.terms(args), 1)
         self.scalars = {name: self._scalar(name) for name in routine.scalars}
         self.solution: Array | None = None  # of a solve on integers, which is known exactly
+        self.planted_at: int | None = None  # the flat position of a NaN or an infinity
         self.idle = routine.idle(args) or self._changes_nothing()
-        amplitude = self._amplitude()
-        self.dense = {
-            name: self._random(placement, amplitude) for name, placement in placed.items()
-        }
+        self.amplitude = self._amplitude()
+        self.dense = {name: self._random(placement) for name, placement in placed.items()}
+        special = [] if kind in _PLAIN_KINDS else self._special_operands()
+
+        for name in special if kind in special_data.WITH_ZEROS else ():
+            special_data.put_zeros(case, name, self.dense[name], kind)
+        if special and kind is DataKind.WIDE:
+            special_data.spread_exponents(case, self.dense[special[0]], self.terms)
         if routine.prepare:
-            routine.prepare(self._dense_args(), kind)
-        if kind in _SPECIAL_KINDS:
-            infinity = -np.inf if args.seed % 2 else np.inf
-            self._plant(np.nan if kind == DataKind.NAN else infinity)
+            routine.prepare(self.dense_args(), kind)
+        plants = special and kind in special_data.NON_FINITE
+        if plants and not routine.solves:
+            self._plant(special[0])
         for name, placement in placed.items():
             self.dense[name] = self._structured(placement, self.dense[name])
         if routine.solves and self.integers:
             self._pose_solve()
-        if args.scale and not self.integers:
-            self._rescale()
+            if plants:
+                self._plant(special[0])
+        if special and kind is DataKind.SUBNORMAL:
+            self._make_subnormal()
+        elif args.scale and not self.integers:
+            self._rescale(args.scale)
+        if sharing.is_crowded(case):
+            for name, dense in sharing.as_overlaid(case, placed, self.dense).items():
+                self.dense[name] = structure.structured(args, placed[name], dense)
 
-    def _dense_args(self) -> DenseArgs:
-        return DenseArgs.from_dict(vars(self.case.args) | self.dense)
+    def dense_args(
+        self, convert: Callable[[Array], Any] | None = None, **replaced: Array
+    ) -> DenseArgs:
+        """A reference's arguments, with every array converted and some operands replaced."""
+        values = dict(vars(self.case.args))
+        for name, dense in (self.dense | replaced).items():
+            values[name] = convert(dense) if convert else dense
+            if (band := self.placed[name]).by_diagonals:
+                mirrored = band.operand.structure in ("symmetric", "hermitian")
+                values[name] = Band(values[name], band.below, band.member_shape, mirrored)
+        for name, scalar in self.scalars.items():
+            if isinstance(scalar, np.ndarray):  # one for each member of a listed batch
+                first = next(iter(self.placed.values()))
+                member_axes = tuple(range(1, len(first.shape)))
+                values[name] = np.expand_dims(convert(scalar) if convert else scalar, member_axes)
+            else:
+                values[name] = scalar
+        return DenseArgs.from_dict(values)
 
     def _scalar(self, name: str) -> Any:
         """A scalar, rounded to the case's precision. A listed batch has one for each member."""
@@ -135,86 +136,61 @@ class Inputs:
         room = self.case.precision.largest_exact_integer / (2 * _SCALAR_ROOM * (self.terms + 1))
         return next((size for size in _AMPLITUDES if size**2 <= room), 1)
 
-    def _random(self, placement: Placement, amplitude: int) -> Array:
-        if placement.operand.role == "out":
+    def _random(self, placement: Placement) -> Array:
+        operand, routine = placement.operand, self.case.routine
+        if operand.role == "out":
             return np.zeros(placement.shape, placement.dtype)
-        key = f"{self.case.args.seed} {placement.operand.name}"
-        dense = draw(placement.shape, placement.dtype, amplitude, key)
-        if self.case.routine.ranks_real_parts and not self.contract.orders_complex:
+        if operand.structure == "triangular" and routine.solves and self.integers:
+            return structure.exactly_invertible(self.case.args, placement)
+        key = f"{self.case.args.seed} {operand.name}"
+        dense = draw(placement.shape, placement.dtype, self.amplitude, key)
+        if routine.ranks_real_parts and not self.contract.orders_complex:
             dense[...] = dense.real
         return dense
 
-    def _plant(self, value: float) -> None:
-        """Puts a special value into the first operand, where no implied zero multiplies it."""
-        first = next(iter(self.placed.values()))
-        size = math.prod(first.member_shape) if first.stride == 0 and first.size else first.size
-        held = np.arange(size) if first.mask is None else np.flatnonzero(first.mask)
-        if held.size:
-            position = held[self.case.args.seed * 7919 % held.size]
-            self.dense[first.operand.name].flat[position] = value
+    def _special_operands(self) -> list[str]:
+        """Those that get the special data. One that is not read is poisoned already."""
+        wanted = self.case.args.data_in
+        takers = special_data.takers(self.case.routine, self.kind)
+        return [name for name in takers if wanted in ("", name) and not self.unread(name)]
+
+    def _plant(self, name: str) -> None:
+        placement, dense = self.placed[name], self.dense[name]
+        self.planted_at = special_data.plant(self.case, placement, dense, self.kind)
 
     def _structured(self, placement: Placement, dense: Array) -> Array:
-        """The operand as its storage implies it: repeated, banded, mirrored or triangular."""
-        mask, structure = placement.mask, placement.operand.structure
-        if placement.operand.storage == "vector" and placement.step == 0:
-            dense[...] = dense[..., :1]
-        if placement.batch is not None and placement.stride == 0:
-            dense[...] = dense[:1]
-        if mask is None:
-            return dense
-        if structure == "triangular" and (self.case.routine.solves or self.kind == DataKind.STEADY):
-            dense = self._well_conditioned(dense)
-        dense = np.where(mask, dense, 0)
-        diagonal = dense.diagonal()
-        if structure in ("symmetric", "hermitian"):
-            hermitian = structure == "hermitian"
-            dense = np.where(mask, dense, dense.T.conj() if hermitian else dense.T)
-            np.fill_diagonal(dense, diagonal.real if hermitian else diagonal)
-        elif structure == "triangular" and self.case.args.diag == "unit":
-            np.fill_diagonal(dense, 1)
-        return dense
-
-    def _exactly_invertible(self, n: int, dtype: np.dtype[Any]) -> Array:
-        """A matrix of ones, with its rows and columns scaled by units and twos.
-
-        Every diagonal block of its triangles has an inverse that small, so substitution and block
-        inversion are both exact.
-        """
-        left, right = draw((2, n), dtype, amplitude=2, key=f"{self.case.args.seed} signs")
-        rows, columns = _units(left), _units(right)
-        if self.case.args.diag == "unit":
-            columns = rows.conj()
-        else:
-            rows = rows * np.abs(left.real)
-        return np.outer(rows.astype(dtype), columns.astype(dtype))
-
-    def _well_conditioned(self, dense: Array) -> Array:
-        """A matrix whose triangles are safe to solve with, or to multiply by again and again."""
-        if self.integers:
-            return self._exactly_invertible(len(dense), dense.dtype)
-        diagonal = dense.diagonal() / np.abs(dense.diagonal())
-        if self.kind == DataKind.STEADY:
-            dense *= 2.0**-10 / self.terms
-        else:
-            diagonal *= 1 + np.abs(dense.diagonal())
-            dense *= 0.5 / self.terms
-        np.fill_diagonal(dense, diagonal)
-        return dense
+        steady = self.kind is DataKind.STEADY
+        is_inverted = self.case.routine.solves and not self.integers
+        if placement.operand.structure == "triangular" and (steady or is_inverted):
+            structure.make_diagonal_dominate(placement, dense, self.terms, steady=steady)
+        return structure.structured(self.case.args, placement, dense)
 
     def _pose_solve(self) -> None:
         """Takes the random numbers as the solution, and computes their right-hand side."""
-        name = self.case.routine.operands[-1].name
+        name, dtype = self.case.routine.operands[-1].name, self.case.precision.dtype
         self.solution = self.dense[name]
-        self.dense[name] = self.case.routine.reference(self._dense_args())[name]
+        self.dense[name] = self.case.routine.reference(self.dense_args())[name].astype(dtype)
 
-    def _rescale(self) -> None:
+    def _make_subnormal(self) -> None:
+        """Scales the integers so that the results are subnormal, and still exact."""
+        limits, routine = self.case.precision.limits, self.case.routine
+        exponent = limits.minexp - limits.nmant + 2  # with two bits to spare for halves
+        self.unit = 2.0 ** (exponent - 1)
+        if self.solution is not None:
+            self.solution *= 2.0**exponent
+            self.dense[routine.operands[-1].name] *= 2.0**exponent
+        else:
+            self._rescale(exponent, only_factor=self.case.args.data_in)
+
+    def _rescale(self, scale: int, only_factor: str = "") -> None:
         """Scales the operands so that the results have the binary exponent `scale`."""
-        routine, scale = self.case.routine, self.case.args.scale
-        share = scale if routine.solves else scale // max(routine.degree, 1)
+        routine = self.case.routine
+        share = scale if routine.solves or only_factor else scale // max(routine.degree, 1)
         for name, placement in self.placed.items():
             operand = placement.operand
             unit = operand.structure == "triangular" and self.case.args.diag == "unit"
-            if operand.role == "out" or unit:
+            is_other_factor = operand.role != "sum" and only_factor not in ("", name)
+            if operand.role == "out" or unit or is_other_factor:
                 continue
             exponent = scale if operand.role == "sum" else share
             first = 1 if operand.starts_with_flag else 0

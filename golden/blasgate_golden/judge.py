@@ -1,22 +1,20 @@
 """Judges outputs: integers exactly, reals by Netlib's test ratio, solves by their residual."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from blasgate_golden import blocks, tolerance
 from blasgate_golden.arguments import DenseArgs
+from blasgate_golden.checksum import checksum_agrees
 from blasgate_golden.data import Inputs
-from blasgate_golden.precisions import Array
+from blasgate_golden.precisions import TEST_RATIO, Array
 from blasgate_golden.routine import DataKind
+from blasgate_golden.tolerance import differs, size_of
 
-# Netlib's limit on error / (eps * the sum of the terms' magnitudes).
-TEST_RATIO = 16
 _ROUGH_RATIO = TEST_RATIO / 4
-# How many standard deviations a partial sum of random signs is taken to stray at most.
-_WANDER = 10
 
 
 @dataclass(frozen=True)
@@ -30,38 +28,15 @@ class Mismatch:
     residual: bool = False  # the values are right-hand sides: as given, and as the answer implies
 
 
-def _size(values: Array) -> Array:
-    """Absolute values in double precision: enough for a bound, and far quicker than extended."""
-    sizes: Array = np.abs(values.astype(complex if values.dtype.kind == "c" else float, copy=False))
-    return sizes
-
-
-def _dense_args(inputs: Inputs, convert: Callable[[Array], Array], **replaced: Array) -> DenseArgs:
-    """A reference's arguments, with every array converted and some operands replaced."""
-    values = dict(vars(inputs.case.args))
-    for name, dense in (inputs.dense | replaced).items():
-        values[name] = convert(dense)
-    for name, scalar in inputs.scalars.items():
-        if isinstance(scalar, np.ndarray):  # one for each member of a listed batch
-            first = next(iter(inputs.placed.values()))
-            member_axes = tuple(range(1, len(first.shape)))
-            values[name] = np.expand_dims(convert(scalar), member_axes)
-        else:
-            values[name] = scalar
-    return DenseArgs.from_dict(values)
-
-
-def _as_given(dense: Array) -> Array:
-    return dense
-
-
 def _to_working_precision(inputs: Inputs) -> Callable[[Array], Array]:
     """A function that converts an operand to the precision in which the reference works.
 
-    Integer sums are exact in single precision already, which spares large cases a wide copy.
+    Integer sums are exact in single precision already, and a search does no arithmetic to speak
+    of. That spares large cases a wide copy.
     """
-    precision = inputs.case.precision
-    if inputs.integers and inputs.case.routine.exact:
+    precision, routine = inputs.case.precision, inputs.case.routine
+    is_exact = inputs.integers and routine.exact and inputs.kind is not DataKind.SUBNORMAL
+    if is_exact or routine.ranking:
         dtype = np.promote_types(precision.dtype, np.float32)
     else:
         dtype = precision.wide
@@ -75,13 +50,14 @@ def _held(inputs: Inputs, name: str, dense: Array) -> Array:
         return dense
     held = np.where(placement.mask, dense, 0)
     if placement.operand.structure == "hermitian":
-        np.fill_diagonal(held, held.diagonal().real)
+        placement.diagonal(held).imag = 0
     return held
 
 
 def expected_outputs(inputs: Inputs) -> dict[str, Array]:
     """The right outputs, by name. Not for solves on reals, which are judged by their residual."""
     outputs: Mapping[str, Array]
+    routine = inputs.case.routine
     if inputs.idle:
         outputs = {
             name: inputs.dense[name]
@@ -89,66 +65,26 @@ def expected_outputs(inputs: Inputs) -> dict[str, Array]:
             if placement.operand.written
         }
     elif inputs.solution is not None:
-        name = inputs.case.routine.operands[-1].name
-        outputs = {name: inputs.scalars.get("alpha", 1) * inputs.solution}
+        outputs = {routine.operands[-1].name: inputs.scalars.get("alpha", 1) * inputs.solution}
     else:
-        outputs = inputs.case.routine.reference(_dense_args(inputs, _to_working_precision(inputs)))
+        convert = _to_working_precision(inputs)
+        outputs = blocks.summed(inputs, lambda part: part.dense_args(convert), routine.reference)
     return {name: _held(inputs, name, dense) for name, dense in outputs.items()}
 
 
 def _magnitudes(inputs: Inputs, **replaced: Array) -> Mapping[str, Array]:
     """For each element of each output, the sum of its terms' magnitudes."""
     routine = inputs.case.routine
-    sizes = _dense_args(inputs, _size, **replaced)
-    for name in inputs.scalars:
-        setattr(sizes, name, abs(getattr(sizes, name)))
-    if routine.magnitude:
-        sizes.signed = _dense_args(inputs, _to_working_precision(inputs))
-    return (routine.magnitude or routine.reference)(sizes)
 
+    def sizes_of(part: Inputs) -> DenseArgs:
+        sizes = part.dense_args(size_of, **replaced)
+        for name in part.scalars:
+            setattr(sizes, name, abs(getattr(sizes, name)))
+        if routine.magnitude:
+            sizes.signed = part.dense_args(_to_working_precision(part))
+        return sizes
 
-def _allowance(inputs: Inputs, name: str, expected: Array, magnitude: Array) -> Array:
-    """The largest error that rounding can explain, for each element of an output."""
-    routine, precision = inputs.case.routine, inputs.case.precision
-    result = summed = np.finfo(inputs.placed[name].dtype)
-    if precision.letter == "h" and routine.name in inputs.contract.half_rounded_once:
-        summed = np.finfo(np.float32)
-    if routine.sums_in_double:
-        summed = np.finfo(np.float64)
-    size, root = _size(expected), math.sqrt(inputs.terms)
-    # A sum of one sign errs more the longer it is: as a random walk, or if increments of 0 make
-    # all its terms the same, by the same rounding placement time.
-    steps = [
-        placement.step
-        for placement in inputs.placed.values()
-        if placement.operand.storage == "vector"
-    ]
-    growth = inputs.terms if steps and not any(steps) else root
-    allowance: Array = (
-        float(summed.eps) * TEST_RATIO * magnitude + float(summed.eps) * growth * size
-    )
-    allowance += float(result.eps) * size + float(result.smallest_normal)
-    allowance += float(summed.smallest_normal) * inputs.terms  # devices may flush to zero
-    if inputs.integers and routine.exact:
-        largest_partial = np.minimum(magnitude, size + _WANDER * magnitude / root)
-        allowance = np.where(largest_partial <= precision.largest_exact_integer, 0, allowance)
-    return allowance
-
-
-def _differs(expected: Array, got: Array, allowance: Array) -> Array:
-    """The mask of elements that are beyond the allowance, or are the wrong special value."""
-    error = _size(got - expected)
-    wrong: Array = ~((error <= allowance) & np.isfinite(error))
-    if not wrong.any():
-        return wrong
-    finite = np.isfinite(expected)
-    wrong &= got != expected.astype(got.dtype)  # a result beyond the precision's range is infinite
-    # Which of its parts turn to NaN depends on how a complex product is written.
-    if got.dtype.kind == "c":
-        special = np.isfinite(got)
-    else:
-        special = (got != expected) & ~(np.isnan(got) & np.isnan(expected))
-    return np.where(finite, wrong, special)
+    return blocks.summed(inputs, sizes_of, routine.magnitude or routine.reference)
 
 
 def _judge_residual(inputs: Inputs, name: str, got: Array) -> Mismatch | None:
@@ -156,10 +92,17 @@ def _judge_residual(inputs: Inputs, name: str, got: Array) -> Mismatch | None:
     given = alpha * convert(inputs.dense[name])
     if alpha == 0:
         return Mismatch(name, got != 0, given, got) if got.any() else None
-    implied = inputs.case.routine.reference(_dense_args(inputs, convert, **{name: got}))[name]
-    magnitude = _magnitudes(inputs, **{name: got})[name] + _size(given)
-    wrong = _differs(given, implied, _allowance(inputs, name, given, magnitude))
+    implied = inputs.case.routine.reference(inputs.dense_args(convert, **{name: got}))[name]
+    magnitude = _magnitudes(inputs, **{name: got})[name] + size_of(given)
+    wrong = differs(given, implied, tolerance.allowance(inputs, name, given, magnitude))
     return Mismatch(name, wrong, given, implied, residual=True) if wrong.any() else None
+
+
+def _judge_non_finite_solve(inputs: Inputs, name: str, got: Array) -> Mismatch | None:
+    """How far a NaN or an infinity spreads depends on the method, but it must not vanish."""
+    given = inputs.dense[name]
+    vanished = ~np.isfinite(given) & np.isfinite(got)
+    return Mismatch(name, vanished, given, got) if vanished.any() else None
 
 
 def _equally_good(inputs: Inputs, expected: int, got: int) -> bool:
@@ -167,9 +110,14 @@ def _equally_good(inputs: Inputs, expected: int, got: int) -> bool:
     ranking, x = inputs.case.routine.ranking, inputs.dense["x"]
     if ranking is None or got >= x.size or inputs.case.args.x_inc <= 0:
         return False
+    if tolerance.may_flush(inputs):
+        return True
+    if np.isnan(x[expected]):  # a search may stop at the NaN, as numpy does, or pass over it
+        ranks = ranking(x)
+        expected = int(np.where(np.isnan(ranks), -np.inf, ranks).argmax())
     best, chosen = ranking(x[[expected, got]].astype(inputs.case.precision.wide))
     if best == chosen:
-        return not inputs.contract.first_tie
+        return got <= expected or not inputs.contract.first_tie
     # |re| + |im| is rounded, which may tie or exchange two near neighbours.
     rounded = inputs.case.precision.is_complex and np.isfinite(best)
     return bool(rounded and best - chosen <= 2 * inputs.case.precision.limits.eps * abs(best))
@@ -181,12 +129,13 @@ def _plainly_right(inputs: Inputs, outputs: Mapping[str, Array]) -> bool:
     That spares the slow reference in extended precision. The rough one takes up only a small part
     of the allowance itself.
     """
+    if inputs.kind is not DataKind.REALS or inputs.case.precision.limits.bits != 64:
+        return False
     routine = inputs.case.routine
-    plain = routine.exact and not (routine.ranking or inputs.idle or inputs.case.args.scale)
-    if not plain or inputs.kind != DataKind.REALS or inputs.case.precision.limits.bits != 64:
+    if not routine.exact or routine.ranking or inputs.idle or inputs.case.args.scale:
         return False
     replaced = outputs if routine.solves else {}
-    rough = routine.reference(_dense_args(inputs, _as_given, **replaced))
+    rough = blocks.summed(inputs, lambda part: part.dense_args(None, **replaced), routine.reference)
     magnitudes = _magnitudes(inputs, **replaced)
     for name, values in rough.items():
         got = inputs.scalars.get("alpha", 1) * inputs.dense[name] if replaced else outputs[name]
@@ -197,31 +146,81 @@ def _plainly_right(inputs: Inputs, outputs: Mapping[str, Array]) -> bool:
     return True
 
 
+def _wrong_signs(inputs: Inputs, expected: Array, got: Array) -> Array | bool:
+    """The zeros of the wrong sign, where every way of computing them gives the same one."""
+    case = inputs.case
+    if not (case.routine.only_moves and inputs.contract.signed_zeros):
+        return False
+    if inputs.scalars and (case.precision.is_complex or inputs.scalars["alpha"] == 0):
+        return False
+    wrong: Array = np.signbit(got.real) != np.signbit(expected.real)
+    wrong |= np.signbit(got.imag) != np.signbit(expected.imag)
+    return wrong
+
+
+def _judge_elements(inputs: Inputs, outputs: Mapping[str, Array]) -> Mismatch | None:
+    magnitudes: Mapping[str, Any] | None = None
+    for name, expected in expected_outputs(inputs).items():
+        got = outputs[name]
+        if inputs.placed[name].operand.element == "real":
+            got = got.real
+        wrong = got != expected
+        if not wrong.any():
+            if inputs.kind is not DataKind.SIGNED_ZEROS:
+                continue
+            wrong |= _wrong_signs(inputs, expected, got)
+        elif inputs.case.routine.ranking:
+            if _equally_good(inputs, expected[0], got[0]):
+                continue
+        elif inputs.idle or inputs.solution is not None:
+            wrong &= differs(expected, got, tolerance.exact_allowance(inputs))
+        else:
+            magnitudes = magnitudes or _magnitudes(inputs)
+            allowed = tolerance.allowance(inputs, name, expected, magnitudes[name])
+            wrong &= differs(expected, got, allowed)
+        if wrong.any():
+            return Mismatch(name, wrong, expected, got)
+    return None
+
+
+def _judge_at_once(inputs: Inputs, outputs: Mapping[str, Array]) -> Mismatch | None:
+    routine = inputs.case.routine
+    if _plainly_right(inputs, outputs):
+        return None
+    if routine.solves and not inputs.integers:
+        return _judge_residual(inputs, *next(iter(outputs.items())))
+    if routine.solves and inputs.planted_at is not None:
+        return _judge_non_finite_solve(inputs, *next(iter(outputs.items())))
+    mismatch = _judge_elements(inputs, outputs)
+    if mismatch and routine.also_valid:
+        args = inputs.dense_args(_to_working_precision(inputs))
+        return None if routine.also_valid(args, outputs) else mismatch
+    return mismatch
+
+
+def _judge_in_blocks(
+    inputs: Inputs, outputs: Mapping[str, Array], cut: blocks.Cut
+) -> Mismatch | None:
+    """The mismatch has values only in the blocks that have a wrong one."""
+    whole: Mismatch | None = None
+    for part in cut.parts():
+        found = _judge_at_once(cut.inputs(inputs, part), cut.of(outputs, part))
+        if found is None or (whole and whole.operand != found.operand):
+            continue
+        name, shape = found.operand, outputs[found.operand].shape
+        if whole is None:
+            expected, got = (np.zeros(shape, outputs[name].dtype) for _ in range(2))
+            whole = Mismatch(name, np.zeros(shape, bool), expected, got, found.residual)
+        for field in ("wrong", "expected", "got"):
+            cut.of({name: getattr(whole, field)}, part)[name][...] = getattr(found, field)
+    return whole
+
+
 def judge(inputs: Inputs, outputs: Mapping[str, Array]) -> Mismatch | None:
     """The first output that is wrong, if any is."""
     with np.errstate(all="ignore"):
-        if _plainly_right(inputs, outputs):
+        if checksum_agrees(inputs, outputs):
             return None
-        if inputs.case.routine.solves and not inputs.integers:
-            name, got = next(iter(outputs.items()))
-            return _judge_residual(inputs, name, got)
-        magnitudes: Mapping[str, Any] | None = None
-        for name, expected in expected_outputs(inputs).items():
-            got = outputs[name]
-            if inputs.placed[name].operand.element == "real":
-                got = got.real
-            wrong = got != expected
-            if not wrong.any():
-                continue
-            if inputs.case.routine.ranking:
-                if _equally_good(inputs, expected[0], got[0]):
-                    continue
-            elif inputs.idle or inputs.solution is not None:
-                wrong &= _differs(expected, got, np.zeros(()))
-            else:
-                magnitudes = magnitudes or _magnitudes(inputs)
-                allowance = _allowance(inputs, name, expected, magnitudes[name])
-                wrong &= _differs(expected, got, allowance)
-            if wrong.any():
-                return Mismatch(name, wrong, expected, got)
-    return None
+        if cut := blocks.find_cut(inputs, through_outputs=True):
+            return _judge_in_blocks(inputs, outputs, cut)
+        return _judge_at_once(inputs, outputs)

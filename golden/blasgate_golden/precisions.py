@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+# Netlib's limit on error / (eps * the sum of the terms' magnitudes).
+TEST_RATIO = 16
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,8 @@ from enum import Enum, StrEnum, auto
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
+
 from blasgate_golden.arguments import Args as Args
 from blasgate_golden.arguments import DenseArgs
 from blasgate_golden.precisions import Array
@@ -44,6 +46,11 @@ class DataKind(StrEnum):
     REALS = "reals"
     NAN = "nan"
     INF = "inf"
+    ZEROS = "zeros"
+    SPARSE = "sparse"
+    SIGNED_ZEROS = "signedzeros"
+    SUBNORMAL = "subnormal"
+    WIDE = "wide"  # reals whose exponents differ widely
     STEADY = "steady"  # they survive repeated calls, for timing
 
 
@@ -118,6 +125,10 @@ class Routine:
     magnitude: Callable[[DenseArgs], Outputs] | None = None  # needed if `reference` subtracts
     prepare: Callable[[DenseArgs, DataKind], None] | None = None  # adapts the random operands
     idle: Callable[[Args], bool] = lambda args: False  # Netlib returns at once, changing nothing
+    # Whether outputs that differ from the reference's are another valid answer.
+    also_valid: Callable[[DenseArgs, Outputs], bool] | None = None
+    combine: Callable[[Array, Array], Array] = np.add  # joins the results of a sum's two parts
+    only_moves: bool = False  # each output is one input element, at most scaled
     zero_alpha_reads: bool = False
     exact: bool = True  # integers give integers
     sums_in_double: bool = False

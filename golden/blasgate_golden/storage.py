@@ -1,17 +1,22 @@
 """Index maps: where a dense operand's elements lie in its buffer."""
 
+from collections.abc import Mapping
+from copy import copy
 from functools import cached_property, lru_cache
 from math import prod
 from typing import Any
 
 import numpy as np
 
+from blasgate_golden.algebra import rows_of_diagonal
 from blasgate_golden.case import Case
 from blasgate_golden.contract import NETLIB, Contract
 from blasgate_golden.precisions import Array
 from blasgate_golden.routine import OperandSpec
 
 BUFFER_ALIGNMENT = 128  # bytes: what OpenCL promises kernels of a buffer's start
+# A band in a matrix of more elements than this is held by its diagonals, and not as a dense one.
+LARGEST_DENSE_BAND = 1 << 17
 
 
 @lru_cache(maxsize=16)
@@ -44,6 +49,7 @@ class Placement:
         self.member_shape = operand.shape(case.args)
         self.offset: int = args[f"{name}_off"]
         self.by_rows: bool = args.get("layout", "row") == "row"
+        self.by_diagonals = False  # its values are an array of diagonals, as algebra.Band has them
         self._unit = operand.structure == "triangular" and args["diag"] == "unit"
         if len(self.member_shape) == 1:
             self.step: int = args.get(f"{name}_inc", 1)  # the increment or ld
@@ -55,6 +61,9 @@ class Placement:
         # A list of offsets need not ascend, so one with gaps runs backwards.
         self._backwards = case.routine.batching == "listed" and args[f"{name}_gap"] > 0
         self.shape = self.member_shape if self.batch is None else (self.batch, *self.member_shape)
+        if operand.storage == "banded" and prod(self.shape) > LARGEST_DENSE_BAND:
+            self.by_diagonals = True
+            self.shape = self.below + self.above + 1, self.member_shape[0]
         self.size = prod(self.shape)
         # The smallest buffer that is valid.
         self.extent: int = self.offset
@@ -78,6 +87,20 @@ class Placement:
         self.step = max(length, 1) + args[f"{self.operand.name}_pad"]
         return (lines - 1) * self.step + length, lines * self.step
 
+    def without_first(self, count: int) -> "Placement":
+        """The operand as it lies in a buffer that lacks its first elements."""
+        if not count:
+            return self
+        moved = copy(self)
+        vars(moved).pop("_positions", None)
+        moved.offset, moved.extent = self.offset - count, self.extent - count
+        return moved
+
+    def diagonal(self, dense: Array) -> Array:
+        """The main diagonal of a square operand's values, as a view."""
+        view: Array = dense[self.below] if self.by_diagonals else np.einsum("ii->i", dense)
+        return view
+
     @property
     def starts(self) -> list[int]:
         """The offset of each member of the batch."""
@@ -93,7 +116,12 @@ class Placement:
         if self._unit:
             below, above = (-1, above) if below == 0 else (below, -1)
         rows, columns = self.member_shape
-        return _band(rows, columns, below, above)
+        if not self.by_diagonals:
+            return _band(rows, columns, below, above)
+        mask = np.zeros(self.shape, bool)
+        for distance in range(-below, above + 1):
+            mask[self.below + distance, rows_of_diagonal(distance, rows, columns)] = True
+        return mask
 
     def _strided(self, buffer: Array) -> Array:
         """A view of the buffer in the operand's dense shape."""
@@ -115,21 +143,36 @@ class Placement:
         """Where the held elements of band or packed storage lie, row by row."""
         if self.mask is None or self.operand.storage == "matrix":
             return None
-        held = np.divmod(np.flatnonzero(self.mask), self.member_shape[1] or 1)
-        line, position = held if self.by_rows else held[::-1]
+        rows, columns = self.member_shape
+        row, column = np.arange(rows)[:, None], np.arange(columns)
+        line, position = (row, column) if self.by_rows else (column, row)
         before = self.below if self.by_rows else self.above
-        lines = np.arange(self.member_shape[0 if self.by_rows else 1])
         if self.operand.storage == "banded":
-            starts = lines * (self.step - 1) + before
+            starts = line * (self.step - 1) + before
         else:
-            triangle = lines * (lines + 1) // 2
-            starts = triangle if before else lines * self.member_shape[0] - triangle
-        positions: Array = (self.offset + starts)[line] + position
+            triangle = line * (line + 1) // 2
+            starts = triangle if before else line * rows - triangle
+        positions: Array = (self.offset + starts + position)[self.mask]
         return positions
+
+    def _write_diagonals(self, buffer: Array, diagonals: Array) -> None:
+        for number, diagonal in enumerate(diagonals):
+            distance = number - self.below
+            if self._unit and distance == 0:
+                continue
+            rows = rows_of_diagonal(distance, *self.member_shape)
+            if self.by_rows:
+                first = rows.start * self.step + number
+            else:
+                first = (rows.start + distance) * self.step + self.above - distance
+            values = diagonal[rows]
+            buffer[self.offset + first :: self.step][: values.size] = values
 
     def write(self, buffer: Array, dense: Array) -> None:
         """Stores the held elements in the buffer."""
-        if self._positions is not None:
+        if self.by_diagonals:
+            self._write_diagonals(buffer, dense)
+        elif self._positions is not None:
             buffer[self._positions] = dense[self.mask]
         elif self.size:
             held = True if self.mask is None else self.mask
@@ -138,7 +181,7 @@ class Placement:
     def read(self, buffer: Array) -> Array:
         """The held elements, with zeros between them."""
         if self.size and self.mask is None:
-            return self._strided(buffer).copy()
+            return self._strided(buffer).copy("K")
         dense = np.zeros(self.shape, buffer.dtype)
         if self._positions is not None:
             dense[self.mask] = buffer[self._positions]
@@ -166,12 +209,17 @@ class Placement:
 def placements(case: Case, contract: Contract = NETLIB) -> dict[str, Placement]:
     """Each operand's placement, by name. The case keeps the answer for the next call."""
     key = contract.real_results_in_complex and case.routine.has_real_operand
-    if key not in case.placed:
-        case.placed[key] = {
+    if key not in case.derived:
+        case.derived[key] = {
             operand.name: Placement(case, operand, contract) for operand in case.routine.operands
         }
-    placed: dict[str, Placement] = case.placed[key]
+    placed: dict[str, Placement] = case.derived[key]
     return placed
+
+
+def operand_bytes(placed: Mapping[str, Placement]) -> int:
+    """The bytes that the operands span, each from its first element to its last."""
+    return sum([(p.extent - p.offset) * p.dtype.itemsize for p in placed.values()])
 
 
 def case_size(case: Case) -> tuple[bool, int, int]:

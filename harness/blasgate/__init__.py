@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from blasgate.model.report import Report
 
-__all__ = ["BlasgateError", "bench", "check", "gate", "merge", "tune"]
+__all__ = ["BlasgateError", "bench", "check", "explore", "gate", "merge", "tune"]
 
 
 def check(*, show: bool = False, **flags: Any) -> "Report":
@@ -23,6 +23,15 @@ def check(*, show: bool = False, **flags: Any) -> "Report":
     from blasgate.commands.flags import CheckOptions
 
     return run_command("check", CheckOptions, run_check, flags, shown=show)
+
+
+def explore(*, show: bool = False, **flags: Any) -> "Report":
+    """Checks fresh random cases and parameters, and adds those that fail to a file of cases."""
+    from blasgate.commands.delivery import run_command
+    from blasgate.commands.explore import run_explore
+    from blasgate.commands.flags import ExploreOptions
+
+    return run_command("explore", ExploreOptions, run_explore, flags, shown=show)
 
 
 def bench(*, show: bool = False, **flags: Any) -> "Report":

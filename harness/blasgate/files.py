@@ -48,6 +48,10 @@ def decode(
         raise BlasgateError(f"{name}: {error}") from None
 
 
+def read_text(path: Path) -> str:
+    return decode(str(path), read_bytes(path), str, str)
+
+
 def read_json(path: Path, schema: type[T], version: int = 0) -> T:
     return decode(str(path), read_bytes(path), msgspec.json.decode, schema, version)
 

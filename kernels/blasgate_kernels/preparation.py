@@ -13,6 +13,7 @@ from blasgate_kernels.parameters import ParameterLookup
 from blasgate_kernels.plan import Plan
 from blasgate_kernels.programs import Kernels, PlannedLaunch
 from blasgate_kernels.routine import PLANNERS, Planner
+from blasgate_kernels.workspace import limit_for_call
 
 MAX_PLANS = 256
 
@@ -64,10 +65,9 @@ class Preparer:
         self, planner: Planner, operands: Sequence[Operand], options: dict[str, Any]
     ) -> tuple[Plan, list[tuple[cl.Kernel, PlannedLaunch]]]:
         """Plans again for as long as a row turns out not to fit its built kernel."""
+        limit = limit_for_call(operands, self._workspace_limit)
         while True:
-            plan = planner.plan(
-                operands, options, lookup=self._lookup, workspace_limit=self._workspace_limit
-            )
+            plan = planner.plan(operands, options, lookup=self._lookup, workspace_limit=limit)
             if plan.launches and plan.element.real_size == 8 and not self._has_double:
                 raise BlasError("the device has no double precision")
             launches = self._build(plan)

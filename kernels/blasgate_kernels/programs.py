@@ -1,9 +1,11 @@
 """Builds programs from the OpenCL C files, once each, and keeps their kernels."""
 
+import threading
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pyopencl as cl
@@ -71,21 +73,42 @@ class BuiltKernel(NamedTuple):
     largest_group: int
 
 
-class Kernels:
-    """The kernels that have been built for one device."""
+class _Programs:
+    """The programs of one context and device, for as long as any `Blas` uses those."""
+
+    _in_use: ClassVar["WeakValueDictionary[tuple[int, int], _Programs]"] = WeakValueDictionary()
+    _lock = threading.Lock()
 
     def __init__(self, queue: cl.CommandQueue) -> None:
         self._queue = queue
-        self._programs: dict[Program, cl.Program] = {}
+        self._built: dict[Program, cl.Program] = {}
+
+    @classmethod
+    def of(cls, queue: cl.CommandQueue) -> "_Programs":
+        with cls._lock:
+            return cls._in_use.setdefault((queue.context.int_ptr, queue.device.int_ptr), cls(queue))
+
+    def get(self, program: Program) -> cl.Program:
+        if program not in self._built:
+            with self._lock:
+                if program not in self._built:
+                    self._built[program] = build(self._queue, program.source())
+        return self._built[program]
+
+
+class Kernels:
+    """The kernels of one `Blas`. They hold their arguments, so only programs can be shared."""
+
+    def __init__(self, queue: cl.CommandQueue) -> None:
+        self._queue = queue
+        self._programs = _Programs.of(queue)
         self._kernels: dict[tuple[Program, str], BuiltKernel] = {}
 
     def get(self, launch: PlannedLaunch) -> BuiltKernel:
         program = launch.program
         if built := self._kernels.get((program, launch.kernel)):
             return built
-        if program not in self._programs:
-            self._programs[program] = build(self._queue, program.source())
-        kernel = cl.Kernel(self._programs[program], launch.kernel)
+        kernel = cl.Kernel(self._programs.get(program), launch.kernel)
         # Without declared types, pyopencl takes a hundred times longer over each value.
         raw = [np.dtype(f"V{len(value)}") for value in launch.values]
         kernel.set_scalar_arg_dtypes([None] * len(launch.slots) + raw)

@@ -1,13 +1,17 @@
 """Temporary memory: how much a call may use, the library's own buffer, and a caller's."""
 
+from collections.abc import Sequence
+
 import pyopencl as cl
 
 from blasgate_kernels.errors import BlasError
 from blasgate_kernels.memory import FULL_ALIGNMENT, Memory, inspect_buffer
+from blasgate_kernels.operands import Operand
 
 # Both factors of a 4096-cubed product in double complex pack into half of this.
 DEFAULT_LIMIT = 1 << 30
 SMALLEST_LIMIT = 1 << 16
+_OPERAND_RATIO, _ALWAYS_ALLOWED = 8, 16 << 20
 # A large buffer is given back after this many calls in a row that did not need a large one.
 _PATIENCE = 16
 
@@ -17,6 +21,18 @@ def limit_for(device: cl.Device, wanted: int) -> int:
     if not isinstance(wanted, int) or wanted < SMALLEST_LIMIT:
         raise BlasError(f"workspace_limit must be {SMALLEST_LIMIT} bytes or more, not {wanted!r}")
     return min(wanted, device.max_mem_alloc_size)
+
+
+def limit_for_call(operands: Sequence[Operand], limit: int) -> int:
+    """Padding a thin factor to whole tiles could take a hundred times the operands' own bytes."""
+    total = 0
+    for operand in operands:
+        geometry = operand.geometry
+        members = geometry.batch if geometry.stride else 1
+        if geometry.offsets is not None:
+            members = len(set(geometry.offsets))
+        total += geometry.rows * geometry.columns * members * geometry.item_size
+    return min(max(_OPERAND_RATIO * total, _ALWAYS_ALLOWED), limit)
 
 
 class OwnWorkspace:

@@ -95,6 +95,7 @@ ROUTINES = [
         operands=(_IMAGE, replace(_COLUMNS, role="out")),
         reference=lambda args: {"col": _im2col(args, planes=args.channels).ravel()},
         degree=1,
+        only_moves=True,
     ),
     Routine(
         name="col2im",

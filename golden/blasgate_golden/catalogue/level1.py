@@ -95,6 +95,7 @@ SCAL = Routine(
     reference=lambda args: {"x": args.alpha * args.x},
     degree=1,
     idle=lambda args: args.x_inc < 0,
+    only_moves=True,
     zero_alpha_reads=True,
 )
 AXPY = Routine(
@@ -117,6 +118,7 @@ ROUTINES = [
         operands=(X_INOUT, Y_INOUT),
         reference=lambda args: {"x": args.y, "y": args.x},
         degree=1,
+        only_moves=True,
     ),
     SCAL,
     replace(SCAL, name="rscal", precisions="cz", real_scalars=("alpha",)),
@@ -128,6 +130,7 @@ ROUTINES = [
         operands=(X, replace(Y, role="out")),
         reference=_copy,
         degree=1,
+        only_moves=True,
         zero_output_increment=True,
     ),
     AXPY,
@@ -160,6 +163,7 @@ ROUTINES = [
     ),
     replace(
         _reduction("nrm2", precisions="hsdcz", fold=lambda args: norm(args.x), result=REAL_RESULT),
+        combine=np.hypot,
         exact=False,
     ),
     _reduction(

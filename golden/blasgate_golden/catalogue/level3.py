@@ -175,5 +175,6 @@ ROUTINES = [
         ),
         reference=lambda args: {"b": args.alpha * op(args.a, args.trans)},
         degree=1,
+        only_moves=True,
     ),
 ]

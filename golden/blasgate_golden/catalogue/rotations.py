@@ -7,6 +7,7 @@ import numpy as np
 
 from blasgate_golden.arguments import DenseArgs
 from blasgate_golden.catalogue.level1 import X_INOUT, Y_INOUT
+from blasgate_golden.precisions import TEST_RATIO, Array
 from blasgate_golden.routine import DataKind, OperandRole, OperandSpec, Outputs, Routine
 
 # A modified rotation is a flag for its form, and then h11, h21, h12 and h22.
@@ -14,6 +15,7 @@ PARAM = OperandSpec("param", storage="block", shape=lambda args: (5,))
 _FLAGS = {"full": -1, "offdiagonal": 0, "diagonal": 1, "identity": -2}
 _IMPLIED = {"offdiagonal": [1, 4], "diagonal": [2, 3]}  # the places in param that a form ignores
 _GAMMA = 4096  # rotmg keeps its weights between the squares of this and of its inverse
+_LIMIT_SLACK = 1.00001  # Netlib writes those limits with six digits
 
 # The factors of rotmg's d1 and d2, by seed. A negative weight is far from the other in size, since
 # the problem is ill-posed if not.
@@ -135,6 +137,35 @@ def _rotmg(args: DenseArgs) -> Outputs:
     return {"d1": d[:1], "d2": d[1:], "x1": h[:1] @ [x1, y1], "param": param}
 
 
+def _is_modified_rotation(args: DenseArgs, outputs: Outputs) -> bool:
+    """Whether the outputs have the properties that define rotmg's answer.
+
+    H zeroes y1, H' D H is the old D, and the weights are in range. That leaves a choice where a
+    weight is 0 or lies on a limit of the range, and Netlib's releases differ there.
+    """
+    flag, *entries = outputs["param"]
+    form = next((name for name, code in _FLAGS.items() if code == flag), "identity")
+    if form == "identity" or args.d1[0] < 0 or args.d2[0] * args.y1[0] == 0:
+        return False
+    answer = DenseArgs(form=form, param=np.array([flag, *entries], args.d1.dtype))
+    implied = _IMPLIED.get(form, [])
+    h = np.reshape(_rotm_matrix(answer), (2, 2), order="F")
+    old, given = np.concatenate([args.d1, args.d2]), np.concatenate([args.x1, args.y1])
+    new = np.concatenate([outputs["d1"], outputs["d2"]]).astype(old.dtype)
+    slack = TEST_RATIO * np.finfo(outputs["d1"].dtype).eps
+
+    def is_near(got: Array, wanted: Any, magnitude: Array) -> bool:
+        return bool((np.abs(got - wanted) <= slack * magnitude).all())
+
+    sizes = np.abs(new[new != 0])
+    return (
+        is_near(h @ given, [outputs["x1"][0], 0], np.abs(h) @ np.abs(given))
+        and is_near(h.T * new @ h, np.diag(old), np.abs(h.T * new) @ np.abs(h))
+        and bool(((sizes >= _GAMMA**-2 / _LIMIT_SLACK) & (sizes <= _GAMMA**2 * _LIMIT_SLACK)).all())
+        and np.array_equal(answer.param[implied], args.param[implied])
+    )
+
+
 def _vary_weights(args: DenseArgs, kind: DataKind) -> None:
     """Gives d1 and d2 the signs and sizes that lead to each of rotmg's branches."""
     first, second = (1, 1) if kind == DataKind.STEADY else _WEIGHTS[args.seed % len(_WEIGHTS)]
@@ -206,6 +237,7 @@ ROUTINES = [
         degree=0,
         magnitude=lambda args: _absolute(_rotmg(args.signed)),
         prepare=_vary_weights,
+        also_valid=_is_modified_rotation,
         exact=False,
     ),
 ]

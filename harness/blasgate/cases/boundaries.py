@@ -111,6 +111,14 @@ def _spoiled(
             yield case
 
 
+def spoiled_anchors(anchors: Sequence[Case], expected: _Model) -> Iterator[Case]:
+    """The other sides of the conditions that these calls meet."""
+    covered: set[Hashable] = set()
+    for anchor in anchors:
+        if trace := expected(anchor):
+            yield from _spoiled(anchor, trace, expected, covered)
+
+
 def boundary_cases(
     plain: Case,
     levels: Factors,

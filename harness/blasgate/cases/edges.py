@@ -11,7 +11,7 @@ from blasgate_golden.routine import Role
 _SEVERAL_WORK_GROUPS = 1031  # elements
 
 
-def _scales(case: Case) -> list[int]:
+def scales(case: Case) -> list[int]:
     """Binary exponents of results: near both ends of the range, and where squares leave it."""
     limits, routine = case.precision.limits, case.routine
     growth = 4 + math.ceil(math.log2(routine.terms(case.args) + 1))
@@ -58,11 +58,11 @@ def _scaled(first: Case, ordinary: Iterator[Case]) -> Iterator[Case]:
     """Cases whose results are very large or very small."""
     routine = first.routine
     for _ in range(1 if routine.dimensions else 8):
-        for position in range(len(_scales(first))):
+        for position in range(len(scales(first))):
             case = next(ordinary)
             if routine.solves:
                 case = case.replace(diag="nonunit")  # so that it divides
-            yield case.replace(scale=_scales(case)[position])
+            yield case.replace(scale=scales(case)[position])
 
 
 def _zero_output_increment(first: Case, contract: Contract) -> Iterator[Case]:
@@ -82,10 +82,5 @@ def edge_cases(ordinary: Iterator[Case], contract: Contract = NETLIB) -> Iterato
         yield from _zero_alpha(first, ordinary)
     if routine.degree:
         yield from _scaled(first, ordinary)
-    if routine.dimensions and not routine.solves:
-        for _ in range(2):  # neighbouring seeds give the two signs
-            yield next(ordinary).replace(data="inf")
-        if not routine.ranking:  # Netlib's answer depends on where the NaN is
-            yield next(ordinary).replace(data="nan")
     if routine.zero_output_increment and contract.zero_increments:
         yield from _zero_output_increment(first, contract)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from blasgate_golden.case import MODES
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import Contract
 from blasgate_golden.precisions import Precision
@@ -70,7 +69,7 @@ def factors(routine: Routine, precision: Precision, contract: Contract) -> Facto
         levels[name] = _WINDOW[name]
     for operand in routine.operands:
         levels |= _geometry_levels(routine, operand, contract)
-    levels["buffers"] = MODES["buffers"]
+    levels["buffers"] = ("guarded", "exact", "end", "start")
     return levels
 
 

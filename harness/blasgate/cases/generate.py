@@ -1,98 +1,48 @@
 """All cases for one routine, precision and set of parameters."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import count, cycle
+from collections.abc import Iterator
 from random import Random
-from typing import Any
 
 from blasgate.cases import factors as factor_sets
-from blasgate.cases.boundaries import boundary_cases
-from blasgate.cases.covering import covering_array
+from blasgate.cases.anchors import ragged_shape
+from blasgate.cases.boundaries import boundary_cases, spoiled_anchors
+from blasgate.cases.designs import covering_cases, ordinary_cases, sized_cases
 from blasgate.cases.edges import edge_cases
-from blasgate.cases.effort import Effort
-from blasgate.cases.factors import Factors
-from blasgate.cases.shapes import COUNTS, Shape, aligned_shapes, shapes
+from blasgate.cases.effort import CENTRAL_ROUTINES, Effort, RealSizes
+from blasgate.cases.model import Model
+from blasgate.cases.paths import PathCover
+from blasgate.cases.real_sizes import RealSizeCases, far_offsets
+from blasgate.cases.shapes import aligned_shapes
+from blasgate.cases.simulated import largest_of_each_kernel, looping_cases
+from blasgate.cases.special import special_data_cases
 from blasgate.cases.support import SupportedPart, find_anchor, is_supported
+from blasgate.cases.thresholds import threshold_cases
+from blasgate.cases.uses import use_cases
 from blasgate.grouping import grouped
 from blasgate.libraries.interface import Library
+from blasgate.model.device import Device, DeviceKind
 from blasgate_golden.case import Case
 from blasgate_golden.dispatch.trace import Parameters, Trace
 from blasgate_golden.storage import BUFFER_ALIGNMENT, placements, work
-from blasgate_params.values import ParameterSet
+from blasgate_golden.usage import Usage
+from blasgate_params.values import ParameterSet, family_of
 
 # Routines that take only scalars get this many seeds in place of shapes.
 _SEEDS = 28
 
 
-def edges_of(library: Library, case: Case, parameters: Parameters) -> list[int]:
+def edges_of(library: Library, case: Case, parameters: Parameters, only: str = "") -> list[int]:
     """The tile sizes, vector widths and thresholds in effect for the case's routine, ascending."""
     edges: set[int] = set()
     for tunable in library.families_of(case.routine.name, case.precision.letter):
         family = tunable.family
         for key in family.keys:
-            if key in parameters:
+            if key in parameters and only in ("", family.name):
                 edges.update(family.edges(ParameterSet(parameters[key])))
     return sorted(edges - {0, 1})
 
 
-def _rows(levels: Factors, strength: int, random: Random) -> list[dict[str, Any]]:
-    """A covering design. Shuffling the levels keeps the cover, and gives each job other rows."""
-    shuffled = [random.sample(values, len(values)) for values in levels.values()]
-    counts = tuple(len(values) for values in shuffled)
-    return [
-        {name: values[level] for name, values, level in zip(levels, shuffled, row, strict=True)}
-        for row in covering_array(counts, strength)
-    ]
-
-
-def _covering_cases(
-    plain: Case, levels: Factors, sizes: Sequence[Shape], effort: Effort, random: Random
-) -> list[Case]:
-    """The rows of a covering design, with the shapes dealt out over them."""
-    rows = _rows(levels, effort.strength, random)
-    while len(rows) < len(sizes) * effort.rounds:
-        rows += _rows(levels, 1, random)
-    dealt = cycle(random.sample(sizes, len(sizes)))
-    return [plain.replace(**(row | next(dealt))) for row in rows]
-
-
-def _sized_cases(
-    plain: Case, levels: Factors, edges: Sequence[int], effort: Effort, random: Random
-) -> list[Case]:
-    """Three designs: with contiguous vectors, with all levels, and with all operands aligned."""
-    routine = plain.routine
-    sizes = shapes(routine, edges, effort, random)
-    whole_tiles = aligned_shapes(routine, edges, effort)
-    lighter = effort._replace(strength=max(effort.strength - 1, 1))
-    cases = []
-    if routine.increments:
-        # Rows with increments hardly ever reach vector kernels, so both designs get every size.
-        cases += _covering_cases(plain, factor_sets.contiguous(levels), sizes, lighter, random)
-        if effort.strength == 1:
-            sizes = sizes[1::2]
-    if routine.window_factors:  # a window's stride, dilation and padding act together
-        effort = effort._replace(strength=min(effort.strength + 1, 3))
-    cases += _covering_cases(plain, levels, sizes or whole_tiles, effort, random)
-    mixed = whole_tiles + random.sample(sizes, len(sizes) // 4)
-    cases += _covering_cases(plain, factor_sets.aligned(levels), mixed, lighter, random)
-    return cases
-
-
-def _ordinary(plain: Case, levels: Factors, random: Random) -> Iterator[Case]:
-    """Endless small valid cases with general scalars. Every other one has contiguous vectors."""
-    routine = plain.routine
-    scalars = factor_sets.general_scalars(routine, plain.precision)
-    for turn in count():
-        given = {name: random.choice(values) for name, values in levels.items()} | scalars
-        given["buffers"] = "guarded"
-        for name in routine.increments:
-            given[name] = 1 if turn % 2 else max(given[name], 1)
-        for name in routine.dimensions:
-            given[name] = random.choice((2, 3) if name in COUNTS else (3, 5, 18, 35))
-        yield plain.replace(**given)
-
-
-def _touching_guard_page(case: Case, library: Library) -> Case:
+def touching_guard_page(case: Case, library: Library) -> Case:
     """Moves odd offsets so that buffers, which start aligned, end exactly at the guard page."""
     if case.args.buffers != "end":
         return case
@@ -107,46 +57,125 @@ def _touching_guard_page(case: Case, library: Library) -> Case:
     return touching if is_supported(library, touching) else case
 
 
-def _largest_of_each_path(
-    cases: list[Case], expected: Callable[[Case], Trace | None], kept: int
+class _Generator:
+    def __init__(
+        self, model: Model, plain: Case, supported: SupportedPart, edges: list[int], effort: Effort
+    ) -> None:
+        self._model, self._plain, self._supported = model, plain, supported
+        self._edges, self._effort = edges, effort
+        self._random = Random(plain.id)
+        levels = factor_sets.factors(plain.routine, plain.precision, model.library.contract)
+        self._levels = supported.supported_levels(factor_sets.with_bands(levels, edges))
+        self._anchors: list[Case] = []
+
+    def _expected(self, case: Case) -> Trace | None:
+        return self._model.trace(self._supported.nearest(case))
+
+    def _design(self) -> list[Case]:
+        plain, levels, effort, random = self._plain, self._levels, self._effort, self._random
+        if plain.routine.dimensions:
+            cases = sized_cases(plain, levels, self._edges, effort, random)
+            whole_tiles = aligned_shapes(plain.routine, self._edges, effort)
+            cases += boundary_cases(plain, levels, whole_tiles, self._expected, random)
+        else:
+            cases = covering_cases(plain, levels, [{}] * _SEEDS, effort, random)
+        return self._supported.design(cases, levels, effort.strength)
+
+    def _completing_paths(self, design: list[Case]) -> list[Case]:
+        cover = PathCover(self._model, self._plain, self._levels, self._edges)
+        cover.complete(design)
+        self._anchors = list(cover.anchors.values())
+        spoiled = spoiled_anchors(cover.unmet_before, self._model.trace)
+        added = [*cover.added, *filter(self._model.is_valid, spoiled)]
+        return [case.rerun(data="ints") for case in added]  # rounding does not depend on these
+
+    def _for_simulator(self, design: list[Case], family: str) -> list[Case]:
+        model, effort, cases = self._model, self._effort, list[Case]()
+        if family:
+            cover = PathCover(model, self._plain, self._levels, self._edges)
+            anchors = sorted(cover.find_anchors(design).items(), key=lambda pair: work(pair[1]))
+            for (kernel, anchor), *_ in grouped(anchors, lambda pair: pair[0].kernel):
+                if family_of(kernel.family) == family:
+                    edges = edges_of(model.library, anchor, model.parameters, only=family)
+                    cases += looping_cases(model, kernel, anchor, edges, effort)
+        cases = cases or largest_of_each_kernel(design, model, kept=effort.each_kernel)
+        return [case.rerun(data="ints") for case in dict.fromkeys(cases)]
+
+    def _ordinary(self) -> Iterator[Case]:
+        return map(self._supported.nearest, ordinary_cases(self._plain, self._levels, self._random))
+
+    def small_cases(self, family: str) -> list[Case]:
+        library, effort = self._model.library, self._effort
+        cases = self._design()
+        if effort.each_kernel:
+            cases = self._for_simulator(cases, family)
+        else:
+            cases += self._completing_paths(cases)
+        if effort.edge_cases:
+            cases += self._supported.edge_cases(edge_cases(self._ordinary(), library.contract))
+        first_seed = self._random.randrange(100)
+        seeded = [case.rerun(seed=seed) for seed, case in enumerate(cases, start=first_seed)]
+        return [touching_guard_page(case, library) for case in seeded]
+
+    def examples(self) -> list[Case]:
+        """A few ordinary valid calls: with contiguous and strided vectors, and for every kernel."""
+        routine, found = self._plain.routine, []
+        for increment in (1, 2) if routine.increments else (1,):
+            changes = ragged_shape(routine) | dict.fromkeys(routine.increments, increment)
+            if "form" in routine.options:
+                changes["form"] = routine.defaults["form"]  # which leaves nothing out
+            found.append(self._supported.nearest(next(self._ordinary()).replace(**changes)))
+        found = list(filter(self._model.is_valid, found))
+        found += self._model.covering(self._anchors, given=found)
+        return [case.rerun(seed=self._random.randrange(100)) for case in found]
+
+    def large_cases(
+        self, sizes: RealSizes, device: Device, examples: list[Case], leads: bool
+    ) -> Iterator[Case]:
+        model, plain = self._model, self._plain
+        large = RealSizeCases(model, self._supported, plain, device, self._random)
+        yield from large.cases(sizes, leads=leads)
+        if leads or plain.routine.name in CENTRAL_ROUTINES:
+            on_gpu = device.kind is DeviceKind.GPU
+            terms = sizes.threshold_side**3 if on_gpu else sizes.threshold_terms
+            reach = Effort(elements=sizes.threshold_side**2, terms=terms)
+            yield from threshold_cases(model, plain, self._effort, reach)
+        if sizes.far_offsets:
+            yield from far_offsets(examples, device)
+
+
+def generate(
+    library: Library,
+    plain: Case,
+    parameters: Parameters,
+    effort: Effort,
+    device: Device | None = None,
+    *,
+    leads: bool = False,
+    family: str = "",
 ) -> list[Case]:
-    def kernels(case: Case) -> frozenset[str]:
-        trace = expected(case)
-        return frozenset(trace.kernels if trace else ())
-
-    return [case for path in grouped(cases, kernels) for case in sorted(path, key=work)[-kept:]]
-
-
-def generate(library: Library, plain: Case, parameters: Parameters, effort: Effort) -> list[Case]:
     """The cases of one job. `plain` gives the routine, precision and overrides.
 
-    The library supports every one. There are none if no supported case can be found.
+    The library supports every one. There are none if no supported case can be found. Real sizes and
+    ways of use depend on the device. The costliest of them go to the precision that `leads`.
+    A simulator gets only the kernels of `family`, if one is named.
     """
-    routine = plain.routine
-    random = Random(plain.id)
-    levels = factor_sets.factors(routine, plain.precision, library.contract)
+    levels = factor_sets.factors(plain.routine, plain.precision, library.contract)
     anchor = find_anchor(library, plain, levels)
     if anchor is None:
         return []
-    supported = SupportedPart(library, anchor, effort)
+    model, supported = Model(library, parameters), SupportedPart(library, anchor, effort)
     edges = sorted({*edges_of(library, plain, parameters), *supported.edges})
-    levels = supported.supported_levels(factor_sets.with_bands(levels, edges))
-
-    def expected(case: Case) -> Trace | None:
-        return library.expected(supported.nearest(case), parameters)
-
-    if routine.dimensions:
-        cases = _sized_cases(plain, levels, edges, effort, random)
-        whole_tiles = aligned_shapes(routine, edges, effort)
-        cases += boundary_cases(plain, levels, whole_tiles, expected, random)
-    else:
-        cases = _covering_cases(plain, levels, [{}] * _SEEDS, effort, random)
-    cases = supported.design(cases, levels, effort.strength)
-    if effort.edge_cases:
-        ordinary = map(supported.nearest, _ordinary(plain, levels, random))
-        cases += supported.edge_cases(edge_cases(ordinary, library.contract))
-    if effort.each_path:
-        cases = _largest_of_each_path(cases, expected, kept=effort.each_path)
-    first_seed = random.randrange(100)
-    seeded = [case.replace(seed=seed) for seed, case in enumerate(cases, start=first_seed)]
-    return [_touching_guard_page(case, library) for case in seeded]
+    generator = _Generator(model, plain, supported, edges, effort)
+    cases = generator.small_cases(family)
+    examples = generator.examples() if effort.special_data or effort.uses else []
+    more: list[Case] = []
+    if examples and effort.special_data:
+        more += special_data_cases(examples)
+    if examples and device and effort.uses:
+        more += use_cases(model, device, examples, leads=leads)
+    if examples and device and effort.real_sizes:
+        more += generator.large_cases(effort.real_sizes, device, examples, leads)
+    cases += filter(model.is_valid, more)
+    # Threads must find the routine's programs unbuilt, and its lazy set-up still to be done.
+    return sorted(dict.fromkeys(cases), key=lambda case: case.args.usage != Usage.THREADS)

@@ -5,6 +5,7 @@ from math import prod
 from random import Random
 
 from blasgate.cases.effort import Effort
+from blasgate_golden.case import Case
 from blasgate_golden.routine import Args, Routine
 
 Shape = dict[str, int]
@@ -14,6 +15,15 @@ _LONG = (131, 257, 1031, 4099, 70001, 300007, 1100009)
 COUNTS = {"batch": (1, 2, 3, 5), "channels": (1, 2, 3, 9)}
 # Window cases get their other sizes later: these are the most that they can be.
 _WIDEST = {"kernel_h": 3, "kernel_w": 3, "pad_h": 2, "pad_w": 2}
+
+
+def shape_of(case: Case) -> Shape:
+    return {name: getattr(case.args, name) for name in case.routine.dimensions}
+
+
+def lengths_of(routine: Routine) -> list[str]:
+    """The dimensions that are not counts."""
+    return [name for name in routine.dimensions if name not in COUNTS]
 
 
 class Budget:
@@ -78,7 +88,7 @@ def shapes(routine: Routine, edges: Sequence[int], effort: Effort, random: Rando
 def aligned_shapes(routine: Routine, edges: Sequence[int], effort: Effort) -> list[Shape]:
     """Whole numbers of tiles: squares first, then with one dimension longer than the others."""
     budget = Budget(routine, effort)
-    names = [name for name in routine.dimensions if name not in COUNTS]
+    names = lengths_of(routine)
     counts = {name: 2 for name in routine.dimensions if name in COUNTS}
 
     def square(side: int) -> Shape:

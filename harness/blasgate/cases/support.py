@@ -14,9 +14,11 @@ from typing import Any
 
 from blasgate.cases.effort import Effort
 from blasgate.cases.factors import Factors, general_scalars
-from blasgate.cases.shapes import COUNTS, Budget, Shape
+from blasgate.cases.shapes import COUNTS, Budget, Shape, lengths_of, shape_of
 from blasgate.libraries.interface import Library, Support
+from blasgate_golden import sharing
 from blasgate_golden.case import Case
+from blasgate_golden.contract import Contract
 from blasgate_golden.dispatch.trace import ceil_to
 from blasgate_golden.routine import Routine
 from blasgate_golden.storage import placements
@@ -32,18 +34,26 @@ _BASES = 8  # how many generated cases are tried for a missing pair of levels
 _Setting = tuple[str, Any]  # an argument's name and value
 
 
+def _is_promised(contract: Contract, case: Case) -> bool:
+    """Whether the library promises anything of this way of making a call."""
+    if case.args.usage in contract.unpromised:
+        return False
+    if not sharing.is_crowded(case):
+        return True
+    if case.args.buffers == "shared" and not contract.shared_buffers:
+        return False
+    if sharing.interleaves(case) and not contract.interleaved_batches:
+        return False
+    return not sharing.why_undefined(case)
+
+
 def is_supported(library: Library, case: Case) -> bool:
     """Whether the call may be made: it is valid, or the library promises to refuse it."""
-    return library.support(case) is not Support.UNSUPPORTED
+    return library.support(case) is not Support.UNSUPPORTED and _is_promised(library.contract, case)
 
 
-def _shape(case: Case) -> Shape:
-    return {name: getattr(case.args, name) for name in case.routine.dimensions}
-
-
-def _lengths(routine: Routine) -> list[str]:
-    """The dimensions that are not counts."""
-    return [name for name in routine.dimensions if name not in COUNTS]
+def is_valid(library: Library, case: Case) -> bool:
+    return library.support(case) is Support.VALID and _is_promised(library.contract, case)
 
 
 def _option_sets(routine: Routine) -> Iterator[dict[str, str]]:
@@ -54,7 +64,7 @@ def _option_sets(routine: Routine) -> Iterator[dict[str, str]]:
 def _square_probes(plain: Case, options: dict[str, str]) -> Iterator[Case]:
     """Square cases with these options and simple scalars, the smallest first."""
     routine = plain.routine
-    lengths = _lengths(routine)
+    lengths = lengths_of(routine)
     general = general_scalars(routine, plain.precision)
     choices = [dict.fromkeys((routine.defaults[name], 1.0, general[name])) for name in general]
     for size in _SIZES if lengths else (1,):
@@ -132,8 +142,8 @@ class SupportedPart:
     @property
     def edges(self) -> set[int]:
         """A few whole tiles, if the smallest supported sizes are above 1 and so look like one."""
-        shape = _shape(self._anchor)
-        sides = {shape[name] for name in _lengths(self._anchor.routine)} - {1}
+        shape = shape_of(self._anchor)
+        sides = {shape[name] for name in lengths_of(self._anchor.routine)} - {1}
         return {side * tiles for side in sides for tiles in (1, 2, 4)}
 
     def contains(self, case: Case) -> bool:
@@ -152,7 +162,9 @@ class SupportedPart:
     @cached_property
     def _level_probes(self) -> list[Case]:
         """The anchors, and a larger case for levels that a library ties to the sizes."""
-        roomy = _shape(self._anchor) | dict.fromkeys(_lengths(self._anchor.routine), _ROOMY_SIZE)
+        roomy = shape_of(self._anchor) | dict.fromkeys(
+            lengths_of(self._anchor.routine), _ROOMY_SIZE
+        )
         return [*self._anchors, self._resized(self._anchor, roomy)]
 
     def _takes(self, change: dict[str, Any]) -> bool:
@@ -174,9 +186,9 @@ class SupportedPart:
         Dimensions move together first, since a library may need them to be equal. Then each moves
         alone, the shortest first, which leaves the rest of the budget to the longest.
         """
-        tiles = _shape(anchor)
+        tiles = shape_of(anchor)
         always_affordable = _ANCHOR_VOLUMES * prod(tiles.values())
-        lengths = _lengths(anchor.routine)
+        lengths = lengths_of(anchor.routine)
         groups: list[tuple[str, ...]] = []
         for count in range(len(lengths), 1, -1):
             groups += combinations(lengths, count)
@@ -186,7 +198,7 @@ class SupportedPart:
         for group in groups:
             is_empty = any(wanted[name] == 0 for name in group)
             for size in _sizes_near(0 if is_empty else wanted[group[0]], tile=tiles[group[0]]):
-                shape = _shape(case) | dict.fromkeys(group, size)
+                shape = shape_of(case) | dict.fromkeys(group, size)
                 affordable = prod(shape.values()) <= always_affordable or self._budget.fits(shape)
                 if affordable and self.contains(resized := case.replace(**shape)):
                     case = resized
@@ -203,8 +215,8 @@ class SupportedPart:
             options = case.routine.options
             return len([name for name in options if getattr(anchor.args, name) == wanted[name]])
 
-        moved = self._resized(max(self._anchors, key=shared_options), _shape(case))
-        if self.contains(rounded := case.replace(**_shape(moved))):
+        moved = self._resized(max(self._anchors, key=shared_options), shape_of(case))
+        if self.contains(rounded := case.replace(**shape_of(moved))):
             return rounded
         for name, value in wanted.items():
             if name in case.routine.dimensions or getattr(moved.args, name) == value:
@@ -212,6 +224,16 @@ class SupportedPart:
             if self.contains(closer := moved.replace(**{name: value})):
                 moved = closer
         return moved
+
+    def at_this_size(self, case: Case) -> Case:
+        """The case, or if that is unsupported, one with an anchor's options and in whole tiles."""
+        if self.contains(case):
+            return case
+        tiles = shape_of(self._anchor)
+        shape = {name: ceil_to(size, tiles[name]) for name, size in shape_of(case).items()}
+        if self.contains(rounded := case.replace(**shape)):
+            return rounded
+        return self._anchor.replace(**shape, data=case.args.data)
 
     def design(self, cases: list[Case], levels: Factors, strength: int) -> list[Case]:
         """A covering design, moved to supported cases, with more for the pairs that it lost."""

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import islice
 from random import Random
 
+from blasgate.grouping import grouped
 from blasgate_params.elements import ELEMENTS
 from blasgate_params.family import Family, Space
 from blasgate_params.identity import Limits
@@ -89,6 +90,28 @@ def _most_novel(family: Family, pool: Sequence[Values], chosen: Sequence[Values]
         )
 
     return max(pool, key=novelty)
+
+
+def racing_sets(family: Family, limits: Limits) -> list[Values]:
+    """For each implementation, a small set in which work-items share the most."""
+    random, precisions = Random(family.name), family.precisions[-1]
+    space = {**family.space, **family.quick_space}
+
+    def sharing(values: Values) -> tuple[int, ...]:
+        p = ParameterSet(values)
+        raised = [name for name, value in values.items() if value > min(1, max(space[name]) - 1)]
+        memory = family.local_memory(p, ELEMENTS[precisions])
+        return memory > 0, len(raised), -memory, -family.work_group(p)
+
+    # Each parameter is most likely to take its least value that is above 1.
+    for name, choices in space.items():
+        above_1 = [value for value in choices if value > 1] or [max(choices)]
+        if name != family.implementation:
+            space[name] = [*choices, *[min(above_1)] * 2 * len(choices)]
+    samples = islice(valid_samples(family, space, precisions, limits, random), _POOL)
+    pools = grouped(filter(None, samples), lambda values: values.get(family.implementation))
+    best = [max(pool, key=sharing) for pool in pools]
+    return sorted(best, key=lambda values: values.get(family.implementation, 0))
 
 
 def covering_set(family: Family, limits: Limits, *, wide: bool = False) -> list[Values]:

@@ -53,6 +53,13 @@ def check(**given: Any) -> int:
 
 
 @blasgate.command()
+@with_flags(flags.ExploreOptions)
+def explore(**given: Any) -> int:
+    """Check fresh random cases and parameters, and keep those that fail in a file of cases."""
+    return api.explore(show=True, **given).status
+
+
+@blasgate.command()
 @with_flags(flags.BenchOptions)
 def bench(**given: Any) -> int:
     """Time calls against a baseline, another library or other parameters."""

@@ -15,7 +15,7 @@ from blasgate.files import read_toml
 O = TypeVar("O", bound=Options)  # noqa: E741
 # A flag that says what to run replaces these of the file, which would have it run something else.
 _REPLACES = {
-    "case": ("routine", "precision", "shape"),
+    "case": ("routine", "precision", "shape", "cases"),
     "routine": ("case", "shape"),
     "precision": ("case", "shape"),
     "tier": ("case",),
@@ -28,10 +28,11 @@ _REPLACES = {
 def _converted(flag: Flag, value: Any) -> Any:
     if flag.form is Form.LIST and isinstance(value, list | tuple):
         value = ",".join(map(str, value))
+    elif flag.repeats:
+        parts = value if isinstance(value, list | tuple) else [value]
+        value = [str(part) if isinstance(part, Path) else part for part in parts]
     elif isinstance(value, Path) or (flag.form is Form.LIST and isinstance(value, int)):
         value = str(value)
-    elif flag.repeats and isinstance(value, str):
-        value = [value]
     value = msgspec.convert(value, flag.type, strict=False)
     if flag.choices:
         value = value.strip().lower()
@@ -81,6 +82,12 @@ def _is_path(flag: Flag, value: str, folder: Path) -> bool:
     return flag.form in (Form.INPUT, Form.OUTPUT)
 
 
+def _located(flag: Flag, value: Any, folder: Path) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_located(flag, part, folder) for part in value)
+    return str(folder / value) if value and _is_path(flag, value, folder) else value
+
+
 def _project_values() -> dict[str, Any]:
     """From the nearest pyproject.toml that has the table. Its paths are relative to it."""
     flags = {flag.name: flag for options in ALL_OPTIONS for flag in flags_of(options)}
@@ -89,12 +96,7 @@ def _project_values() -> dict[str, Any]:
         path = folder / "pyproject.toml"
         if path.is_file() and (table := _own_table(path)) is not None:
             values = _checked(f"{path} [tool.blasgate]", table, flags.values())
-            return {
-                name: str(folder / value)
-                if value and _is_path(flags[name], value, folder)
-                else value
-                for name, value in values.items()
-            }
+            return {name: _located(flags[name], value, folder) for name, value in values.items()}
     return {}
 
 

@@ -53,7 +53,7 @@ class ReportFiles:
             if value and flag.form is Form.OUTPUT:
                 self._paths[flag.name] = Path(value)
             elif value and flag.form in (Form.INPUT, Form.SUBJECT) and value != ".":
-                read.append(value)
+                read += value if flag.repeats else [value]
         files = [
             path.resolve() for path in self._paths.values() if path.is_file() or not path.exists()
         ]

@@ -111,6 +111,13 @@ class CaseFlag(Options):
 
 
 @group
+class CasesFlag(Options):
+    cases: tuple[str, ...] = flag(
+        (), "FILE", "Add the cases in this file, which has an id a line.", form=Form.INPUT
+    )
+
+
+@group
 class ShapeFlag(Options):
     shape: tuple[str, ...] = flag((), "ID", "A case of your own to time.")
 
@@ -157,15 +164,44 @@ class ReportFlags(Options):
 # Help lists a command's flags from its last group to its first, and then its own.
 @group
 class CheckOptions(
-    ReportFlags, JobsFlag, ShardFlag, KnownFlag, CaseFlag, SetFlag, FilterFlags, SubjectFlags
+    ReportFlags,
+    JobsFlag,
+    ShardFlag,
+    KnownFlag,
+    CasesFlag,
+    CaseFlag,
+    SetFlag,
+    FilterFlags,
+    SubjectFlags,
 ):
     tier: str = flag(
-        "default", "TIER", "quick, default or full.", choices=("quick", "default", "full")
+        "default",
+        "TIER",
+        "quick, default or full; or none, to run only --cases.",
+        choices=("quick", "default", "full", "none"),
     )
 
 
 @group
-class BenchOptions(ReportFlags, ShardFlag, ShapeFlag, CaseFlag, SetFlag, FilterFlags, SubjectFlags):
+class ExploreOptions(ReportFlags, JobsFlag, KnownFlag, CasesFlag, FilterFlags, SubjectFlags):
+    budget: float = flag(
+        60.0, "SECONDS", "Start no more work after this long. Default: 60.", bounds=_SECONDS
+    )
+    seed: int | None = flag(
+        None, "N", "Which cases are drawn. Default: a new one.", bounds=(0, 2**63 - 1)
+    )
+    output: str = flag(
+        "",
+        "FILE",
+        "Where failing cases are added. Default: the first of --cases, or else explored.cases.",
+        form=Form.INPUT,
+    )
+
+
+@group
+class BenchOptions(
+    ReportFlags, ShardFlag, CasesFlag, ShapeFlag, CaseFlag, SetFlag, FilterFlags, SubjectFlags
+):
     baselines: str = flag(
         "golden/baselines",
         "DIR",
@@ -192,7 +228,7 @@ class ExplainOptions(SetFlag, PrecisionFlag, SubjectFlags):
 
 @group
 class TuneOptions(
-    ReportFlags, JobsFlag, KnownFlag, ShapeFlag, FamilyFlags, FilterFlags, SubjectFlags
+    ReportFlags, JobsFlag, KnownFlag, CasesFlag, ShapeFlag, FamilyFlags, FilterFlags, SubjectFlags
 ):
     output: str = flag(
         "", "DIR", "Where results go. Default: --database, or else tuning/.", form=Form.INPUT
@@ -217,4 +253,12 @@ class MergeOptions(ReportFlags):
     pass
 
 
-ALL_OPTIONS = (CheckOptions, BenchOptions, ExplainOptions, TuneOptions, GateOptions, MergeOptions)
+ALL_OPTIONS = (
+    CheckOptions,
+    ExploreOptions,
+    BenchOptions,
+    ExplainOptions,
+    TuneOptions,
+    GateOptions,
+    MergeOptions,
+)

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from blasgate.cases.support import is_supported
+from blasgate.commands.case_files import read_cases
 from blasgate.commands.flags import FilterFlags, SubjectFlags
 from blasgate.engine.one_case import refuse_impossible
 from blasgate.errors import BlasgateError
-from blasgate.libraries.interface import Library, Support
+from blasgate.libraries.interface import Library
 from blasgate.model.device import Device
 from blasgate.model.report import Skipped
 from blasgate.reports.wording import skipped_line
@@ -58,6 +61,10 @@ def cases_named(flag: str, texts: Iterable[str]) -> list[Case]:
     return cases
 
 
+def cases_in_files(paths: Iterable[str]) -> list[Case]:
+    return [case for path in paths for case in read_cases(Path(path))]
+
+
 def overrides_named(library: Library, flag: str, texts: Iterable[str]) -> Overrides:
     try:
         return library.canonical(parse_overrides(list(texts)))
@@ -70,7 +77,7 @@ def under_overrides(library: Library, case: Case, overrides: Overrides) -> Case:
     routine, precision = case.routine.name, case.precision.letter
     if not library.has(routine, precision):
         raise BlasgateError(f"{library.name} has no {routine} in precision {precision}")
-    if library.support(case) is Support.UNSUPPORTED:
+    if not is_supported(library, case):
         raise BlasgateError(f"{library.name} does not support {case.id}")
     own = library.canonical(case.overrides)
     merged = {key: {**own.get(key, {}), **overrides.get(key, {})} for key in {**own, **overrides}}
@@ -114,6 +121,9 @@ class Filter(NamedTuple):
     @property
     def precisions(self) -> str:
         return self.named_precisions or "".join(PRECISIONS)
+
+    def includes(self, case: Case) -> bool:
+        return case.routine.name in self.routines and case.precision.letter in self.precisions
 
     def runnable(
         self, libraries: Sequence[Library], device: Device, skipped: list[Skipped]

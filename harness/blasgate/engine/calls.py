@@ -72,6 +72,14 @@ def parameters_for(context: WorkerContext, case: Case) -> Parameters | Failure:
         return _refusal(context, error).of_valid_call(case)
 
 
+def attempt(context: WorkerContext, call: Call) -> object:
+    """Makes the call unwatched, and gives what it returns, or its Refusal."""
+    try:
+        return context.connection.bind(call)()
+    except Exception as error:
+        return _refusal(context, error)
+
+
 def enqueue(context: WorkerContext, call: Call, data: DataKind) -> Refusal | None:
     """Makes the call under the tracer's eye, and does not wait for it."""
     context.breadcrumbs.start_call(data)

@@ -1,5 +1,6 @@
 """What a worker holds: a device at work, and the library under test."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from blasgate.backends.opencl.backend import Backend
@@ -9,8 +10,11 @@ from blasgate.errors import BlasgateError
 from blasgate.libraries.interface import Connection, Library
 from blasgate.model.device import Device
 from blasgate_golden.case import Case, Overrides
+from blasgate_golden.contract import Contract
 from blasgate_golden.dispatch.trace import Parameters
 from blasgate_params.values import family_of
+
+THREADS = 3
 
 
 class InvalidParameters(BlasgateError):
@@ -40,6 +44,31 @@ class WorkerContext:
     @cached_property
     def connection(self) -> Connection:
         return self.library.connect(self.backend.tracer)
+
+    def sibling(self, backend: Backend) -> "WorkerContext":
+        """Another connection to the library, which starts with nothing of its own."""
+        other = WorkerContext(self._subject, self.breadcrumbs)
+        other.chosen_device, other.backend = self.device, backend
+        return other
+
+    @cached_property
+    def in_second_context(self) -> "WorkerContext":
+        return self.sibling(self.backend.in_new_context())
+
+    @cached_property
+    def for_threads(self) -> list["WorkerContext"]:
+        """Each has a queue of its own."""
+        return [self.sibling(self.backend.on_new_queue()) for _ in range(THREADS)]
+
+    @cached_property
+    def _flushing_contract(self) -> Contract:
+        return replace(self.library.contract, keeps_subnormals=False)
+
+    def contract(self, case: Case) -> Contract:
+        """What the library and the device promise together."""
+        if case.precision.letter in self.device.subnormals:
+            return self.library.contract
+        return self._flushing_contract
 
     def apply(self, case: Case, *, afresh: bool = False) -> Parameters:
         """Puts the case's overrides, and no others, into effect; returns all parameters then."""

@@ -1,6 +1,6 @@
 """Puts what went wrong in a case into words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import msgspec
 import numpy as np
@@ -19,10 +19,24 @@ from blasgate_golden.storage import placements
 
 _SAMPLES, _PICTURE_SIDE, _MOST_RANGES = 3, 48, 4
 _MOST_ELEMENTS_SHOWN = 64
+_ON_DATA = {
+    DataKind.INTS: (Symptom.WRONG_VALUES, "wrong values on small integers"),
+    DataKind.NAN: (
+        Symptom.SPECIAL_VALUES,
+        "a NaN in the input does not reach the outputs that depend on it alone",
+    ),
+    DataKind.INF: (Symptom.SPECIAL_VALUES, "an infinity in the input gives a wrong result"),
+    DataKind.ZEROS: (Symptom.WRONG_ON_ZEROS, "wrong when an operand is all zeros"),
+    DataKind.SPARSE: (Symptom.WRONG_ON_ZEROS, "wrong when most elements are zeros"),
+    DataKind.SIGNED_ZEROS: (Symptom.SIGNED_ZEROS, "wrong on zeros of both signs"),
+    DataKind.SUBNORMAL: (Symptom.SUBNORMALS, "wrong on subnormal numbers"),
+    DataKind.WIDE: (Symptom.WIDE_RANGE, "wrong when an operand's elements differ widely in size"),
+}
+SPECIAL_DATA_SYMPTOMS = {symptom for symptom, _ in _ON_DATA.values()} - {Symptom.WRONG_VALUES}
 
 
-def _ranges(indices: Sequence[int]) -> str:
-    runs = np.split(np.array(indices), np.flatnonzero(np.diff(indices) > 1) + 1)
+def _ranges(indices: Array) -> str:
+    runs = np.split(indices, np.flatnonzero(np.diff(indices) > 1)[:_MOST_RANGES] + 1)
     shown = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_MOST_RANGES]]
     return ", ".join(shown) + (f" ... {indices[-1]}" if len(runs) > _MOST_RANGES else "")
 
@@ -36,34 +50,35 @@ def _picture(wrong: Array) -> tuple[str, ...]:
     return tuple("".join("#" if cell else "." for cell in row) for row in plane.tolist())
 
 
-def _where(mismatch: Mismatch, found: Array, batched: bool) -> str:
-    axes = ["members"] if batched else []
-    axes += ["rows", "columns"] if mismatch.wrong.ndim - len(axes) == 2 else ["elements"]
-    spans = [f"{axis} {_ranges(np.unique(found[:, i]).tolist())}" for i, axis in enumerate(axes)]
-    return f"{len(found)} of {mismatch.wrong.size} in {mismatch.operand}: {'; '.join(spans)}"
+def _where(mismatch: Mismatch, batched: bool) -> str:
+    wrong = mismatch.wrong
+    names = ["members"] if batched else []
+    names += ["rows", "columns"] if wrong.ndim - len(names) == 2 else ["elements"]
+    spans = []
+    for axis, name in enumerate(names):
+        others = tuple(other for other in range(wrong.ndim) if other != axis)
+        spans.append(f"{name} {_ranges(np.flatnonzero(wrong.any(axis=others)))}")
+    return f"{np.count_nonzero(wrong)} of {wrong.size} in {mismatch.operand}: {'; '.join(spans)}"
 
 
-def _samples(mismatch: Mismatch, found: Array) -> Iterator[str]:
-    verb, expected = "the answer gives" if mismatch.residual else "got", mismatch.expected
-    if mismatch.got.dtype.kind != "u":
-        with np.errstate(over="ignore"):
-            expected = expected.astype(np.result_type(mismatch.got.dtype, np.float16))
-    for position in map(tuple, found[:_SAMPLES]):
+def _samples(mismatch: Mismatch) -> Iterator[str]:
+    verb = "the answer gives" if mismatch.residual else "got"
+    for flat_position in np.flatnonzero(mismatch.wrong)[:_SAMPLES]:
+        position = np.unravel_index(flat_position, mismatch.wrong.shape)
+        expected, got = mismatch.expected[position], mismatch.got[position]
+        if got.dtype.kind != "u":
+            with np.errstate(over="ignore"):
+                expected = expected.astype(np.result_type(got.dtype, np.float16))
         element = f"{mismatch.operand}[{', '.join(map(str, position))}]"
-        yield f"{element}: expected {expected[position]!s}, {verb} {mismatch.got[position]!s}"
+        yield f"{element}: expected {expected!s}, {verb} {got!s}"
 
 
 def _symptom_of_values(inputs: Inputs) -> tuple[Symptom, str]:
     scale = inputs.case.args.scale
     if inputs.case.routine.ranking:
         return Symptom.WRONG_INDEX, "gives the wrong index"
-    if inputs.kind == DataKind.INTS:
-        return Symptom.WRONG_VALUES, "wrong values on small integers"
-    if inputs.kind == DataKind.NAN:
-        message = "a NaN in the input does not reach the outputs that depend on it alone"
-        return Symptom.SPECIAL_VALUES, message
-    if inputs.kind == DataKind.INF:
-        return Symptom.SPECIAL_VALUES, "an infinity in the input gives a wrong result"
+    if inputs.kind in _ON_DATA:
+        return _ON_DATA[inputs.kind]
     if scale > 0:
         return Symptom.OVERFLOW, "wrong on large values, although the result is within range"
     if scale < 0:
@@ -78,15 +93,14 @@ def wrong_result(
     cause: tuple[Symptom, str] | None = None,
 ) -> Failure:
     symptom, message = cause or _symptom_of_values(inputs)
-    found = np.argwhere(mismatch.wrong)
     return Failure(
         symptom=symptom,
         message=message,
         case=inputs.case.id,
         data=inputs.kind,
         kernels=kernels,
-        where=_where(mismatch, found, bool(inputs.case.routine.batching)),
-        samples=tuple(_samples(mismatch, found)),
+        where=_where(mismatch, bool(inputs.case.routine.batching)),
+        samples=tuple(_samples(mismatch)),
         picture=_picture(mismatch.wrong),
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from blasgate.cases.model import expected_trace
 from blasgate.engine.context import WorkerContext
 from blasgate.model.failure import Failure
 from blasgate.model.launch import MOST_LISTED, Launch, listing
@@ -73,7 +74,7 @@ def _compare(
 
 def check_dispatch(context: WorkerContext, case: Case, launches: Sequence[Launch]) -> Dispatch:
     parameters = context.apply(case)
-    trace = context.library.expected(case, parameters)
+    trace = expected_trace(context.library, case, parameters)
     if trace is None:
         return Dispatch(gap=NO_MODEL)
     dispatch = _compare(case, trace, launches, parameters)

@@ -17,19 +17,26 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     routine: str
     precision: str
     effort: str = ""  # a key of EFFORTS
+    leads: bool = False  # among its routine's precisions, and so gets the costliest cases
     overrides: dict[str, dict[str, int]] = {}
     sized_for: dict[str, dict[str, int]] = {}  # other overrides, whose cases it runs
     path: str = ""  # forced, by name
     variant: int | None = None  # which member of the covering sets
     family: str = ""  # the one family whose set is meant, if not all that the routine uses
     wide_sets: bool = False
+    seed: str = ""  # of random cases and parameters, in place of generated ones
+    seen: frozenset[int] = frozenset()  # the dispatch paths that those are to steer away from
     case: str = ""  # this one case, in place of generated ones
 
     @property
     def name(self) -> str:
         variant = "" if self.variant is None else f"set{self.variant + 1}"
+        if self.effort == "races":
+            variant = variant.replace("set", "races") or "races"
         subject = self.case or f"{self.routine}-{self.precision}"
-        return "-".join(filter(None, (self.device.slot, subject, self.path, self.family, variant)))
+        return "-".join(
+            filter(None, (self.device.slot, subject, self.path, self.family, variant, self.seed))
+        )
 
     @property
     def plain_case(self) -> Case:

@@ -16,7 +16,7 @@ from blasgate.files import digest_of, read_toml
 from blasgate.libraries.interface import Library
 from blasgate.model.failure import Failure
 from blasgate.model.symptoms import SYMPTOM_NAMES, Signature, Symptom
-from blasgate_golden.case import MODES, Case, parse_case
+from blasgate_golden.case import Case, choices_of, parse_case
 from blasgate_golden.catalogue import ALIASES, ROUTINES
 from blasgate_golden.dispatch.trace import Parameters
 from blasgate_golden.precisions import PRECISIONS
@@ -109,8 +109,7 @@ class _Condition(NamedTuple):
 def _vocabulary(routines: Iterable[str], library: Library) -> _Vocabulary:
     names: dict[str, dict[str, None]] = {}
     for routine in (ROUTINES[name] for name in routines):
-        operands = [operand.name for operand in routine.operands]
-        choices = {**routine.options, **MODES, "short": operands}
+        choices = choices_of(routine)
         for name in Case(routine, PRECISIONS["s"]).defaults:
             names.setdefault(name, {}).update(dict.fromkeys(choices.get(name, ())))
     for key in library.keys:

@@ -13,6 +13,7 @@ from blasgate_golden.precisions import Array
 # Signalling NaNs: arithmetic changes their bits, so even `guard += x` shows as a write.
 _SIGNALLING = {2: 0x7C10, 4: 0x7F80DEA0, 8: 0x7FF0DEADDEADDEA0}
 _HARMLESS = 11
+_CHECKSUM_WORDS = 1021  # a prime, so that no exchange of rows keeps every sum
 
 # Each place that can hold NaN, by the symptom and the message for a library that lets it through.
 LEAKS = {
@@ -51,34 +52,39 @@ def possible_leaks(inputs: Inputs) -> dict[Symptom, list[str]]:
 
 def values_given(inputs: Inputs, name: str, leaks: Collection[Symptom], slot: int = 0) -> Array:
     """An operand's dense values, with NaN where these leaks would come from."""
-    dense = inputs.dense[name]
+    dense, placement = inputs.dense[name], inputs.placed[name]
     if unread := inputs.unread(name):
         scalar, members = unread
         if _LEAK_PAST[scalar] in leaks:
-            dtype = inputs.placed[name].dtype
+            nan = _nan(placement.dtype, slot).view(placement.dtype)
+            if members is ...:
+                return np.broadcast_to(nan, dense.shape)
             dense = dense.copy()
-            dense[members] = _nan(dtype, slot).view(dtype)
+            dense[members] = nan
     elif _has_unread_diagonal(inputs, name) and Symptom.NAN_FROM_DIAGONAL in leaks:
         dense = dense.copy()
-        np.fill_diagonal(dense.imag, np.nan)
+        placement.diagonal(dense).imag = np.nan
     return dense
 
 
-def fill(
-    inputs: Inputs, name: str, slot: int, image: Array, start: int, leaks: Collection[Symptom]
-) -> None:
-    """Writes an operand and its surroundings into the image of its buffer."""
-    placement = inputs.placed[name]
+def fill(image: Array, slot: int, leaks: Collection[Symptom]) -> None:
+    """Fills memory that is no part of any operand's values."""
     if Symptom.NAN_FROM_UNUSED in leaks:
-        nan = _nan(placement.dtype, slot)
+        nan = _nan(image.dtype, slot)
         image.view(nan.dtype).fill(nan[0])
     else:
         image.fill(_HARMLESS)
-    if placement.operand.role != "out":
-        placement.write(image[start:], values_given(inputs, name, leaks, slot))
 
 
-def changed(before: bytearray, image: Array) -> Array:
+def changed(before: bytearray | Array, image: Array) -> Array:
     """The positions in the image whose bits differ from before."""
     differs = np.frombuffer(before, np.uint8) != image.view(np.uint8)
-    return np.flatnonzero(differs.reshape(image.size, -1).any(axis=1))
+    return np.unique(np.flatnonzero(differs) // image.itemsize)
+
+
+def checksum(image: Array) -> bytes:
+    """Sums of its bits, which stand in for a copy where that would take too much memory."""
+    raw = image.view(np.uint8)
+    whole = raw.size - raw.size % (8 * _CHECKSUM_WORDS)
+    sums = raw[:whole].view(np.uint64).reshape(-1, _CHECKSUM_WORDS).sum(axis=0)
+    return bytes(sums.data) + bytes(raw[whole:].data)

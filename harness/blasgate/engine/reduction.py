@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
-from blasgate.cases.shrink import shrink
+from blasgate.cases.shrink import shrink, shrink_parameters
+from blasgate.cases.support import is_supported
 from blasgate.engine.one_case import check_case, check_stepwise
 from blasgate.engine.worker import Worker
-from blasgate.libraries.interface import Support
 from blasgate.model.failure import CallFailed, Failure
 from blasgate.model.symptoms import Symptom
 from blasgate_golden.case import Case, parse_case
@@ -28,15 +28,21 @@ def _failures(worker: Worker, case: Case, *, stepwise: bool = False) -> list[Fai
 
 
 def reduced(
-    worker: Worker, failure: Failure, is_known: Callable[[Failure], object], *, shrinks: bool
+    worker: Worker,
+    failure: Failure,
+    is_known: Callable[[Failure], object],
+    *,
+    shrinks: bool,
+    with_parameters: bool = False,
 ) -> Failure:
+    """Shrinking parameters costs a build for each try, so it is done only on request."""
     if failure.intermittent or failure.does_not_build:
         return failure
     best, library = failure, worker.subject.library
 
     def still_fails(case: Case, stepwise: bool = False) -> bool:
         nonlocal best
-        if library.support(case) is Support.UNSUPPORTED:
+        if not is_supported(library, case):
             return False
         for other in _failures(worker, case, stepwise=stepwise):
             if other.signature == failure.signature and not is_known(other):
@@ -48,6 +54,8 @@ def reduced(
     if shrinks and tries:
         if case.overrides and still_fails(case.with_overrides({})):
             case = case.with_overrides({})
+        if with_parameters and case.overrides:
+            case = shrink_parameters(library, case, still_fails, tries)
         shrink(case, still_fails, tries)
     if best.symptom is Symptom.CRASH and len(best.kernels) > 1:
         still_fails(parse_case(best.case), stepwise=True)

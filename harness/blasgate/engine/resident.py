@@ -13,8 +13,9 @@ from blasgate.engine.dispatch import Dispatch, check_dispatch, families_at_work
 from blasgate.libraries.interface import Call
 from blasgate.model.failure import Failure
 from blasgate_golden.case import Case
-from blasgate_golden.data import Inputs, draw
+from blasgate_golden.data import Inputs
 from blasgate_golden.judge import judge
+from blasgate_golden.pool import draw
 from blasgate_golden.precisions import Array
 from blasgate_golden.routine import DataKind
 from blasgate_golden.storage import Placement, placements

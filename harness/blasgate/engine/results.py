@@ -6,7 +6,7 @@ from blasgate.backends.opencl.environment import PROOF_KERNEL
 from blasgate.engine.jobs import Job
 from blasgate.libraries.interface import Library
 from blasgate.model.device import DeviceKind
-from blasgate.model.report import Cell, Coverage, Entry, Evidence, Finding, Report, Skipped
+from blasgate.model.report import Cell, Coverage, Entry, Evidence, Finding, Report, Scratch, Skipped
 
 
 class JobResult(msgspec.Struct, kw_only=True):
@@ -19,6 +19,8 @@ class JobResult(msgspec.Struct, kw_only=True):
     branches: set[tuple[str, str, bool]] = set()
     families: set[str] = set()  # at work in a case that passed
     compiled: set[str] = set()
+    paths: frozenset[int] = frozenset()  # that its random cases took
+    most_scratch: Scratch | None = None
     leans_on_base: bool = False  # a failure was excused because the base has it too
     is_repeatable: bool = True  # nothing died or failed to build, which the machine can cause
 
@@ -37,6 +39,7 @@ class JobResult(msgspec.Struct, kw_only=True):
             reached=[(job.routine, kernel, orientation) for kernel, orientation in self.kernels],
             branches=list(self.branches),
             families=list(self.families),
+            most_scratch=self.most_scratch,
             required=device.kind is not DeviceKind.SIMULATOR,
         )
         return Report(

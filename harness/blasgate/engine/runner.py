@@ -101,6 +101,9 @@ class JobRun:
         result.branches.update(progress.branches)
         result.families.update(progress.families)
         result.compiled.update(progress.compiled)
+        result.most_scratch = max(
+            filter(None, (result.most_scratch, progress.scratch)), default=None
+        )
         for reason, blocks in progress.gaps:
             what = (f"{job.routine}/{job.precision}",)
             result.skipped.append(Skipped(job.device.label, reason, what, blocks))
@@ -112,6 +115,7 @@ class JobRun:
             for message in self._worker.stream(stream_job, self._job, self._done):
                 if isinstance(message, Opening):
                     self._opening, opened = message, True
+                    self._result.paths = message.paths
                 else:
                     self._record(message)
         except CallFailed as failed:
@@ -198,7 +202,7 @@ class JobRun:
         evidence.tasks_judged = int(finished)
 
     def _entries(self) -> Iterator[Entry]:
-        cases, parameters = self._opening or Opening([], {})
+        cases, parameters, _ = self._opening or Opening([], {})
         for rule in self._rules:
             used = rule in self._used_rules
             if used or any(rule.covers(case, parameters) for case in cases[: self._done]):
@@ -223,7 +227,13 @@ class JobRun:
             if shrunk is not None and shrinks:
                 shrunk.add(failure.signature)
             with suppress(BlasgateError):  # the failure stands, as large as it is
-                failure = reduced(self._worker, failure, self._rule_for, shrinks=shrinks)
+                failure = reduced(
+                    self._worker,
+                    failure,
+                    self._rule_for,
+                    shrinks=shrinks,
+                    with_parameters=bool(job.seed),
+                )
             result.findings.append(with_operands(failure, contract).finding(job.device, len(group)))
         result.entries = list(self._entries())
         self._worker.stop_if_bloated()

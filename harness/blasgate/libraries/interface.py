@@ -15,6 +15,7 @@ from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import NETLIB, Contract
 from blasgate_golden.dispatch.trace import Parameters, Trace
 from blasgate_golden.storage import Placement
+from blasgate_golden.usage import Usage
 from blasgate_params.database import Database
 from blasgate_params.elements import ELEMENTS
 from blasgate_params.family import Family
@@ -39,6 +40,7 @@ __all__ = [
     "Trials",
     "Tunable",
     "Tuned",
+    "Usage",
 ]
 
 
@@ -67,6 +69,7 @@ class Call(NamedTuple):
     placed: Mapping[str, Placement]
     buffers: Mapping[str, Any]  # pyopencl buffers
     queue: Any  # a pyopencl queue
+    wants_event: bool = False  # for a library that makes one only on request
 
 
 class Tracer(Protocol):
@@ -102,11 +105,11 @@ class Path(NamedTuple):
 
 
 class Connection(ABC):
-    """A library at work on one device. It exists only in a worker."""
+    """A library at work in one context, for one thread. It exists only in a worker."""
 
     @abstractmethod
     def bind(self, call: Call) -> Callable[[], object]:
-        """A function that enqueues the call. Either step may raise Refused."""
+        """A function that enqueues the call, and may return its event. Both may raise Refused."""
 
     def defaults(self, case: Case) -> Parameters:
         """Without overrides, the parameters of each family that the case's routine uses here."""
@@ -143,6 +146,10 @@ class Library(ABC):
         if not case.expressible(self.contract):
             return Support.UNSUPPORTED
         return Support.MUST_REFUSE if case.invalidity(self.contract) else Support.VALID
+
+    def is_quick(self, case: Case) -> bool:
+        """False keeps a valid call out of the real sizes, for taking the library far too long."""
+        return True
 
     def skip_reason(self, routine: str, precision: str, device: Device) -> str:
         """Why a routine that the library has cannot run on this device, or nothing."""

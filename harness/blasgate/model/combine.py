@@ -63,6 +63,7 @@ def _joined_coverage(parts: Sequence[Coverage]) -> Coverage:
         reached=reached,
         branches=branches,
         families=sorted({family for part in parts for family in part.families}),
+        most_scratch=max(filter(None, (part.most_scratch for part in parts)), default=None),
         unreached=[kernel for kernel in kernels if kernel not in ran and kernel not in unreachable],
         one_sided=[
             f"{variant}: {'always' if held else 'never'} true that {condition}"

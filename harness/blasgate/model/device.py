@@ -49,6 +49,8 @@ class Device(msgspec.Struct, frozen=True, kw_only=True):
     memory_bytes: int
     has_half: bool
     has_double: bool
+    subnormals: str = ""  # the precisions in which it promises them
+    has_unordered_queues: bool = False
     is_pocl: bool = False
     is_wheel: bool = False  # the PoCL that pip installs
     facts: DriverFacts = DriverFacts()

@@ -84,6 +84,14 @@ class Cell(msgspec.Struct, frozen=True):
     cases: int
 
 
+class Scratch(msgspec.Struct, frozen=True, order=True):
+    """The temporary memory that one call allocated."""
+
+    bytes: int
+    operand_bytes: int
+    case: str
+
+
 class Coverage(msgspec.Struct, kw_only=True):
     device: str
     slot: str = ""  # the device's place in the run, by which shards are joined
@@ -92,6 +100,7 @@ class Coverage(msgspec.Struct, kw_only=True):
     reached: list[tuple[str, str, str]] = []  # routine, kernel, layout and transposes
     branches: list[tuple[str, str, bool]] = []  # variant, condition, whether it held
     families: list[str] = []  # whose parameters were at work in a case that passed
+    most_scratch: Scratch | None = None
     required: bool = True
     unreached: list[str] = []
     one_sided: list[str] = []

@@ -13,6 +13,7 @@ class Kind(StrEnum):
     CRASH = "crash"
     HANG = "hang"
     RACE = "race"
+    USAGE = "usage"
     DISPATCH = "dispatch"
     INVALID_PARAMETERS = "invalid-parameters"
     SLOWER = "slower"
@@ -31,6 +32,10 @@ class Symptom(StrEnum):
     OVERFLOW = "overflow", Kind.WRONG_RESULT
     UNDERFLOW = "underflow", Kind.WRONG_RESULT
     SPECIAL_VALUES = "special-values", Kind.WRONG_RESULT
+    WRONG_ON_ZEROS = "wrong-on-zeros", Kind.WRONG_RESULT
+    SIGNED_ZEROS = "signed-zeros", Kind.WRONG_RESULT
+    SUBNORMALS = "subnormals", Kind.WRONG_RESULT
+    WIDE_RANGE = "wide-range", Kind.WRONG_RESULT
     WRONG_INDEX = "wrong-index", Kind.WRONG_RESULT
     NAN_FROM_BETA_0 = "nan-from-beta-0", Kind.WRONG_RESULT
     NAN_FROM_ALPHA_0 = "nan-from-alpha-0", Kind.WRONG_RESULT
@@ -53,6 +58,18 @@ class Symptom(StrEnum):
     INVALID_ACCESS = "invalid-access", Kind.CRASH
     HANG = "hang", Kind.HANG
     RACE = "race", Kind.RACE
+
+    NO_EVENT = "no-event", Kind.USAGE
+    EARLY_EVENT = "early-event", Kind.USAGE
+    LEAK = "leak", Kind.USAGE
+    TOO_MUCH_SCRATCH = "too-much-scratch", Kind.USAGE
+    UNWAITED_CALLS = "unwaited-calls", Kind.USAGE
+    SECOND_QUEUE = "second-queue", Kind.USAGE
+    SECOND_CONTEXT = "second-context", Kind.USAGE
+    THREADS = "threads", Kind.USAGE
+    OUT_OF_ORDER = "out-of-order", Kind.USAGE
+    SHARED_BUFFER = "shared-buffer", Kind.USAGE
+    INTERLEAVED_BATCH = "interleaved-batch", Kind.USAGE
 
     WRONG_KERNEL = "wrong-kernel", Kind.DISPATCH
     WRONG_PARAMETERS = "wrong-parameters", Kind.DISPATCH

@@ -16,7 +16,7 @@ from blasgate.model.report import (
     Timing,
     TimingVerdict,
 )
-from blasgate.model.units import counted
+from blasgate.model.units import byte_count, counted
 from blasgate_golden.case import parse_case
 
 _NAMED = 3
@@ -147,12 +147,20 @@ def _kernels_line(coverage: Coverage) -> str:
     return f"{line}. Dispatch conditions: {both_ways} of {conditions} seen both ways."
 
 
+def _scratch_lines(report: Report) -> Iterator[str]:
+    for coverage in report.coverage:
+        if most := coverage.most_scratch:
+            amount = f"{byte_count(most.bytes)}, for {byte_count(most.operand_bytes)} of operands"
+            yield f"Most scratch on {coverage.device}: {amount} in {most.case}"
+
+
 def remarks(report: Report) -> Iterator[str]:
     """All that a reader needs besides findings, tables and what was not judged."""
     yield from _excused(report)
     for entry in report.stale:
         yield f"Known-failure entry {entry.number} no longer fails in its cases: {entry.reason}"
     yield from map(_kernels_line, report.coverage)
+    yield from _scratch_lines(report)
     if report.timings:
         yield f"Timings: {_tally(timing.verdict for timing in report.timings)}."
     if report.command == "bench":

@@ -123,8 +123,11 @@ class Builtin(Library):
         _path("direct", "GemmRoutine", "GemmDirect"),
         _path("indirect", "GemmRoutine", "Gemm", with_own_row=True),
     )
-    # syr2k stores the first of its two products.
-    contract = Contract(half_rounded_once=frozenset(ROUTINES) - {"syr2k"})
+    contract = Contract(
+        refuses_zero_output_increments=True,
+        half_rounded_once=frozenset(ROUTINES) - {"syr2k"},  # which stores its first product
+        returns_events=True,
+    )
 
     def __init__(self, database: str = "") -> None:
         self.database, self._workspace_limit = database or None, dispatch.WORKSPACE_LIMIT

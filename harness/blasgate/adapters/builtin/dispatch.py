@@ -1,5 +1,7 @@
 """The builtin library's dispatch, as docs/builtin.md states it."""
 
+from math import prod
+
 from blasgate.adapters.builtin import dispatch_level2, dispatch_level3
 from blasgate.adapters.builtin.dispatch_forms import (
     Room,
@@ -42,14 +44,22 @@ def _level1(trace: Trace, case: Case) -> None:
         launch_elementwise(trace, starts, contiguous=contiguous, kernel=kernel)
 
 
+def _room(case: Case, workspace_limit: int) -> Room:
+    """Eight times the operands or 16 MiB, whichever is more, within the limit."""
+    operands = 0
+    for placement in placements(case).values():
+        members = placement.batch if placement.batch and placement.stride else 1
+        operands += prod(placement.member_shape) * members * placement.dtype.itemsize
+    return Room(min(max(8 * operands, 16 << 20), workspace_limit), ELEMENTS[case.precision.letter])
+
+
 def expected(case: Case, parameters: Parameters, workspace_limit: int = WORKSPACE_LIMIT) -> Trace:
     """The launches of a call, and the decisions that lead to them."""
     trace, routine = Trace(parameters), case.routine
-    room = Room(workspace_limit, ELEMENTS[case.precision.letter])
     if routine.level == 1:
         _level1(trace, case)
     elif "x" not in routine.names:
-        dispatch_level3.follow(trace, case, room)
+        dispatch_level3.follow(trace, case, _room(case, workspace_limit))
     elif all(getattr(case.args, name) for name in routine.dimensions):
-        dispatch_level2.follow(trace, case, room)
+        dispatch_level2.follow(trace, case, _room(case, workspace_limit))
     return trace

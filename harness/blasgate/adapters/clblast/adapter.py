@@ -1,7 +1,9 @@
 """The adapter for CLBlast."""
 
+import ctypes
 import os
 from collections.abc import Callable, Mapping
+from math import prod
 from types import MappingProxyType
 
 import pyopencl as cl
@@ -24,21 +26,29 @@ from blasgate_params.values import Values
 
 # Absent from its API, or declared and not implemented.
 _LACKS = ("rot", "rotg", "rotm", "rotmg", "tbsv", "tpsv", "gemmtr", "rscal", "dsdot", "sdsdot")
+_MOST_VISITED = 300_000_000  # elements
 
 
 class _Connection(Connection):
     def __init__(self, library: "CLBlast", tracer: Tracer) -> None:
         self._library, self._tracer = library, tracer
         self._c = c_api.load(library.location)
-        self._defaults: dict[tuple[str, str], Values] = {}
-        self._overridden: dict[tuple[str, str], Values] = {}
+        self._defaults, self._overridden = library.default_rows, library.overridden_rows
 
     def bind(self, call: Call) -> Callable[[], object]:
         name = c_api.function_name(call.case.routine, call.case.precision.letter)
         if not hasattr(self._c, name):
             raise BlasgateError(f"this CLBlast build lacks {name}; 1.5.3 or later is needed")
         function, arguments = getattr(self._c, name), tuple(c_api.arguments(call))
-        return lambda: c_api.check(function(*arguments))
+        if not call.wants_event:
+            return lambda: c_api.check(function(*arguments, None))
+
+        def call_for_event() -> cl.Event | None:
+            event = ctypes.c_void_p()
+            c_api.check(function(*arguments, ctypes.byref(event)))
+            return cl.Event.from_int_ptr(event.value, retain=False) if event.value else None
+
+        return call_for_event
 
     def _observe_defaults(self, case: Case) -> None:
         """Reads them from the source of a launched program, since the C API cannot tell them."""
@@ -73,7 +83,8 @@ class _Connection(Connection):
         device = self._tracer.queue.device.int_ptr
         for key in self._overridden.keys() | wanted.keys():
             c_api.override(self._c, device, *key, wanted.get(key) or self._defaults[key])
-        self._overridden = wanted
+        self._overridden.clear()
+        self._overridden.update(wanted)
 
 
 class CLBlast(Library):
@@ -92,6 +103,7 @@ class CLBlast(Library):
         first_tie=False,
         orders_complex=False,
         real_results_in_complex=True,
+        returns_events=True,
     )
 
     # It asks for each program's binary, for which PoCL compiles every kernel for any work-group
@@ -101,6 +113,9 @@ class CLBlast(Library):
     def __init__(self, location: str = "") -> None:
         """`location` is the path of a build. Without one, the system's library is used."""
         self.location = location
+        # By family and precision. Overrides hold for the whole process, so connections share these.
+        self.default_rows: dict[tuple[str, str], Values] = {}
+        self.overridden_rows: dict[tuple[str, str], Values] = {}
 
     def has(self, routine: str, precision: str) -> bool:
         return routine not in _LACKS and precision in ROUTINES[routine].precisions
@@ -109,6 +124,11 @@ class CLBlast(Library):
         if precision == "h" and not device.has_half:
             return "CLBlast needs cl_khr_fp16 for half precision"
         return super().skip_reason(routine, precision, device)
+
+    def is_quick(self, case: Case) -> bool:
+        """Its banded kernels visit the whole matrix, so a million rows take many minutes."""
+        a = placements(case).get("a")
+        return not (a and a.by_diagonals and prod(a.member_shape) > _MOST_VISITED)
 
     def connect(self, tracer: Tracer) -> Connection:
         return _Connection(self, tracer)

@@ -115,6 +115,7 @@ def _scalar(value: Any, letter: str) -> Any:
 
 
 def arguments(call: Call) -> Iterator[Any]:
+    """All but the last, which is where the event goes."""
     routine, values = call.case.routine, vars(call.case.args)
     for name in routine.names:
         if name in call.scalars:
@@ -131,7 +132,6 @@ def arguments(call: Call) -> Iterator[Any]:
         else:
             yield c_int(_ENUMS[values[name]]) if name in OPTIONS else c_size_t(values[name])
     yield ctypes.byref(c_void_p(call.queue.int_ptr))
-    yield None  # no event
 
 
 def override(

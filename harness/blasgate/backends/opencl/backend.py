@@ -23,11 +23,13 @@ _SHORTEST_NAP, _LONGEST_NAP = 20e-6, 2e-3
 
 
 class Backend:
-    def __init__(self, device: Device, announce: Callable[[bytes], None]) -> None:
-        self.device = device
+    def __init__(
+        self, device: Device, announce: Callable[[bytes], None], context: cl.Context | None = None
+    ) -> None:
+        self.device, self._announce = device, announce
         handle = opencl_devices()[device.position]
         pocl.repair(handle)
-        self._context = cl.Context([handle])
+        self._context = context or cl.Context([handle])
         profiling = cl.command_queue_properties.PROFILING_ENABLE
         self.queue = cl.CommandQueue(self._context, properties=profiling)
         self.tracer = Tracer(self.queue, self._wait, announce)
@@ -36,6 +38,17 @@ class Backend:
     def timing_queue(self) -> cl.CommandQueue:
         """Neither watched nor profiled."""
         return cl.CommandQueue(self._context)
+
+    @cached_property
+    def unordered_queue(self) -> cl.CommandQueue:
+        unordered = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
+        return cl.CommandQueue(self._context, properties=unordered)
+
+    def in_new_context(self) -> "Backend":
+        return Backend(self.device, self._announce)
+
+    def on_new_queue(self) -> "Backend":
+        return Backend(self.device, self._announce, self._context)
 
     def build(self, source: str) -> cl.Program:
         program = cl.Program(self._context, source)
@@ -58,6 +71,13 @@ class Backend:
             if self.device.kind is DeviceKind.GPU:
                 self._sleep_until_done()
             self.queue.finish()
+        except cl.Error as error:
+            device_failed(error)
+
+    def finish_other(self, queue: cl.CommandQueue) -> None:
+        """Waits for one of the queues that are not watched."""
+        try:
+            queue.finish()
         except cl.Error as error:
             device_failed(error)
 

@@ -11,6 +11,7 @@ from blasgate_params import pocl
 from blasgate_params.identity import Limits, identify
 
 _GPU_CACHE_BYTES = 64 << 20  # drivers report their L1 caches, if anything
+_UNORDERED = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
 _TYPES = {
     cl.device_type.CPU: "CPU",
     cl.device_type.GPU: "GPU",
@@ -43,6 +44,14 @@ def _facts(device: cl.Device) -> DriverFacts:
     )
 
 
+def _precisions_with_subnormals(device: cl.Device) -> str:
+    """Without cl_khr_fp16, half is converted from and to float, which must keep its subnormals."""
+    keeps = cl.device_fp_config.DENORM
+    half = device.half_fp_config if "cl_khr_fp16" in device.extensions else keeps
+    configs = {"h": half, "sc": device.single_fp_config, "dz": device.double_fp_config}
+    return "".join(letters for letters, config in configs.items() if config & keeps)
+
+
 def _describe(device: cl.Device, position: int, earlier: list[Device]) -> Device:
     identity, platform = identify(device), device.platform.name.strip()
     kind = DeviceKind(identity.type or DeviceKind.OTHER)
@@ -67,6 +76,8 @@ def _describe(device: cl.Device, position: int, earlier: list[Device]) -> Device
         memory_bytes=device.max_mem_alloc_size,
         has_half="cl_khr_fp16" in device.extensions,
         has_double=bool(device.double_fp_config),
+        subnormals=_precisions_with_subnormals(device),
+        has_unordered_queues=bool(device.queue_properties & _UNORDERED),
         is_pocl=bool(pocl_version),
         is_wheel=pocl.is_wheel(device),
         facts=_facts(device),

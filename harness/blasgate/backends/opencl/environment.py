@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from blasgate.backends.opencl import simulator
 from blasgate_params import pocl
 
 PROOF_KERNEL = "proof"  # blasgate's own, which shows that a device works
@@ -34,6 +35,8 @@ def driver_variables(threads: int, *, pinned: bool) -> dict[str, str]:
         "OCLGRIND_NUM_THREADS": "1",
         "OCLGRIND_MAX_ERRORS": str(2**31 - 1),
     }
+    if (path := simulator.library_path()) and "OCL_ICD_VENDORS" not in os.environ:
+        variables["OCL_ICD_FILENAMES"] = str(path)
     if threads:
         names = ("POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT")
         variables |= dict.fromkeys(names, str(threads))

@@ -3,6 +3,8 @@
 import ctypes
 import mmap
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from blasgate_golden.storage import BUFFER_ALIGNMENT
 
 GUARD_BEFORE, GUARD_AFTER = 1024, 4096  # elements
 _MOST_KEPT_BYTES, _MOST_KEPT_REGIONS = 64 << 20, 4096
+_ARENA_STEP = 256 << 20  # arenas double up to this size, and then grow by it
 _PROT_NONE = 0
 _BYTE = np.dtype(np.uint8)
 
@@ -26,7 +29,10 @@ class Region(NamedTuple):
 
 def _fenced(size: int) -> Array:
     """Bytes between two pages that cannot be touched."""
-    pages = np.frombuffer(mmap.mmap(-1, size + 2 * mmap.PAGESIZE, mmap.MAP_PRIVATE), np.uint8)
+    memory = mmap.mmap(-1, size + 2 * mmap.PAGESIZE, mmap.MAP_PRIVATE)
+    with suppress(AttributeError, OSError):  # small pages take longer to map than to fill
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    pages = np.frombuffer(memory, np.uint8)
     libc = ctypes.CDLL(None)
     for address in (pages.ctypes.data, pages.ctypes.data + mmap.PAGESIZE + size):
         if libc.mprotect(ctypes.c_void_p(address), ctypes.c_size_t(mmap.PAGESIZE), _PROT_NONE):
@@ -40,30 +46,39 @@ class HostMemory:
     def __init__(self, queue: cl.CommandQueue) -> None:
         self._context = queue.context
         self._arenas: dict[int, Array] = {}
-        self._regions: dict[tuple[int, np.dtype[Any], int, str], Region] = {}
+        self._regions: dict[tuple[int, np.dtype[Any], int, str, int], Region] = {}
 
-    def region(self, slot: int, dtype: np.dtype[Any], size: int, mode: str) -> Region:
-        """Regions are kept for reuse, since sizes recur and libraries ask about each new buffer."""
-        key = slot, dtype, size, mode
+    def region(
+        self, slot: int, dtype: np.dtype[Any], size: int, mode: str, skipped: int = 0
+    ) -> Region:
+        """Regions are kept for reuse, since sizes recur and libraries ask about each new buffer.
+
+        The buffer has `skipped` more elements at its start, which are neither filled nor inspected.
+        """
+        key = slot, dtype, size, mode, skipped
         if key not in self._regions:
             if len(self._regions) >= _MOST_KEPT_REGIONS:
                 self._regions.clear()
             self._regions[key] = self._new_region(*key)
         return self._regions[key]
 
-    def _new_region(self, slot: int, dtype: np.dtype[Any], size: int, mode: str) -> Region:
+    def _new_region(
+        self, slot: int, dtype: np.dtype[Any], size: int, mode: str, skipped: int
+    ) -> Region:
+        size += skipped
         before = 0 if mode == "start" else GUARD_BEFORE
         after = -size % (BUFFER_ALIGNMENT // dtype.itemsize) if mode == "end" else GUARD_AFTER
         total = (before + size + after) * dtype.itemsize
         if slot not in self._arenas or self._arenas[slot].size < total:
             self._regions.clear()  # they would keep the smaller arena alive
-            self._arenas[slot] = _fenced(1 << max(total.bit_length(), 20))
+            doubled = 1 << max(total.bit_length(), 20)
+            self._arenas[slot] = _fenced(min(doubled, total + -total % _ARENA_STEP))
         arena = self._arenas[slot]
         image = (arena[-total:] if mode == "end" else arena[:total]).view(dtype)
         visible = image[before:] if mode == "guarded" else image[before : before + size]
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
         buffer = cl.Buffer(self._context, flags, hostbuf=visible)
-        return Region(image, before, lambda: buffer, lambda: None)
+        return Region(image[skipped:], before, lambda: buffer, lambda: None)
 
 
 class _Slot(NamedTuple):
@@ -104,21 +119,27 @@ class DeviceMemory:
             self._exact_bytes += size
         return self._exact_buffers[slot, size]
 
-    def region(self, slot: int, dtype: np.dtype[Any], size: int, mode: str) -> Region:
+    def region(
+        self, slot: int, dtype: np.dtype[Any], size: int, mode: str, skipped: int = 0
+    ) -> Region:
         guarded = self._guards and mode != "exact"
         before, after = (GUARD_BEFORE, GUARD_AFTER) if guarded else (0, 0)
         total = (before + size + after) * dtype.itemsize
         parent, staging = self._slot(slot, total)
         image = staging[:total].view(dtype)
-        whole = parent if guarded else self._exact(slot, total)
+        far, guard = skipped * dtype.itemsize, before * dtype.itemsize
+        if far:
+            whole = self._allocate(far + total)
+        else:
+            whole = parent if guarded else self._exact(slot, total)
+        copy = partial(cl.enqueue_copy, self._queue, is_blocking=False)
         copies = []  # pyopencl blocks when the event of an unfinished copy is dropped
 
         def publish() -> cl.Buffer:
-            copies.append(cl.enqueue_copy(self._queue, whole, image, is_blocking=False))
-            skipped = before * dtype.itemsize
-            return whole.get_sub_region(skipped, total - skipped) if guarded else whole
+            copies.append(copy(whole, image, dst_offset=far))
+            return whole.get_sub_region(guard, far + total - guard) if guarded else whole
 
         def fetch() -> None:
-            copies.append(cl.enqueue_copy(self._queue, image, whole, is_blocking=False))
+            copies.append(copy(image, whole, src_offset=far))
 
         return Region(image, before, publish, fetch)

@@ -1,15 +1,16 @@
 """Watches kernel launches at the OpenCL API, from any library, with no preload or rebuild."""
 
 import ctypes
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from ctypes import POINTER, c_int32, c_size_t, c_uint32, c_void_p
 from typing import Any
 
 import pyopencl as cl
 
 from blasgate.backends.opencl.defines import defines_of
-from blasgate.backends.opencl.dispatch_table import DispatchTables
+from blasgate.backends.opencl.dispatch_table import DispatchTables, Hooks
+from blasgate.backends.opencl.functions import ENQUEUE_KERNEL, KERNEL_INFO
+from blasgate.backends.opencl.resources import Scratch
 from blasgate.model.launch import Launch
 
 _KERNEL_INFO = ctypes.PYFUNCTYPE(c_int32, c_void_p, c_uint32, c_size_t, c_void_p, c_void_p)
@@ -21,7 +22,7 @@ _ENQUEUE = ctypes.CFUNCTYPE(
 
 
 class Tracer:
-    """Records the launches on one queue, within `watching`."""
+    """Records the launches on one queue and the scratch that is allocated, within `watching`."""
 
     def __init__(
         self, queue: cl.CommandQueue, wait: Callable[[], None], announce: Callable[[bytes], None]
@@ -35,22 +36,18 @@ class Tracer:
         self._launches: list[Launch] = []
         self._events: list[cl.Event] = []
         self._programs: dict[int, tuple[cl.Program, Mapping[str, int]]] = {}
-        self._tables = DispatchTables(self._handle)
-        self._driver_enqueue = _ENQUEUE(self._tables.enqueue)
+        self.scratch = Scratch()
+        self.tables = DispatchTables(queue)
+        self._driver_enqueue = _ENQUEUE(self.tables.address(ENQUEUE_KERNEL))
         # Called directly, since wrapping a kernel in pyopencl costs more than launching it.
-        self._kernel_info = _KERNEL_INFO(self._tables.kernel_info)
+        self._kernel_info = _KERNEL_INFO(self.tables.address(KERNEL_INFO))
         self._name, self._program = ctypes.create_string_buffer(1024), (c_void_p * 1)()
-        self._hook = _ENQUEUE(self._enqueue)
-        self._hook_address = ctypes.cast(self._hook, c_void_p).value
+        launches = {ENQUEUE_KERNEL: _ENQUEUE(self._enqueue)}
+        self._hooks = self.tables.hooks(self.scratch.handlers(), typed=launches)
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        """The hook slows every queue of the driver, so it is out while calls are timed."""
-        self._tables.hook(self._hook_address)
-        try:
-            yield
-        finally:
-            self._tables.unhook()
+    def watching(self) -> Hooks:
+        """The hooks slow every queue of the driver, so they are out while calls are timed."""
+        return self._hooks
 
     def _defines(self, address: int) -> Mapping[str, int]:
         if address not in self._programs:

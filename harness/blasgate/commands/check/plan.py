@@ -31,9 +31,12 @@ class Request:
         library = self.subject.library
         self.overrides = selection.overrides_named(library, "--set", options.set)
         given = selection.cases_named("--case", options.case)
+        self.generates = self.tier is not Tier.NONE and bool(
+            self.filter.named_routines or not given
+        )
+        given += filter(self.filter.includes, selection.cases_in_files(options.cases))
         under_set = (selection.under_overrides(library, case, self.overrides) for case in given)
         self.cases = list(dict.fromkeys(under_set))
-        self.generates = bool(self.filter.named_routines or not self.cases)
 
     @property
     def most_useful_processes(self) -> int:
@@ -44,18 +47,17 @@ class Request:
             jobs += min(count, 1) if self.tier is Tier.QUICK else count * _JOBS_PER_PRECISION
         return max(jobs // self.shard.total // _JOBS_PER_PROCESS, 1)
 
-    def jobs_on(self, device: Device, skipped: list[Skipped]) -> list[Job]:
+    def tier_jobs(self, device: Device, skipped: list[Skipped]) -> list[Job]:
         """In an order in which neighbours share programs."""
-        library = self.subject.library
-        jobs = list(
-            jobs_of(device, selection.runnable_cases([library], device, self.cases, skipped))
-        )
-        if self.generates:
-            all_named = bool(self.filter.named_precisions)
-            tier = TierJobs(library, device, self.tier, self.overrides, all_named=all_named)
-            for routine, precisions in self.filter.runnable([library], device, skipped).items():
-                jobs += tier.of(routine, precisions)
+        library, all_named = self.subject.library, bool(self.filter.named_precisions)
+        tier = TierJobs(library, device, self.tier, self.overrides, all_named=all_named)
+        runnable = self.filter.runnable([library], device, skipped) if self.generates else {}
+        jobs = [job for routine in runnable for job in tier.of(routine, runnable[routine])]
         return sorted(jobs, key=lambda job: (job.precision, job.variant or 0))
+
+    def jobs_on(self, device: Device, skipped: list[Skipped]) -> list[Job]:
+        cases = selection.runnable_cases([self.subject.library], device, self.cases, skipped)
+        return [*jobs_of(device, cases), *self.tier_jobs(device, skipped)]
 
 
 class Check:
@@ -99,10 +101,17 @@ class Check:
 
     def _plan(self) -> tuple[list[Job], Report]:
         request, options, engine = self._request, self._request.options, self.engine
-        wants_simulator = request.tier is Tier.FULL and request.generates and not options.device
+        wants_simulator = (
+            request.generates and request.tier is not Tier.QUICK and not options.device
+        )
         devices = engine.open(options.device, with_simulator=wants_simulator)
         skipped: list[Skipped] = []
-        jobs = [job for device in devices for job in request.jobs_on(device, skipped)]
+        jobs = []
+        for device in devices:
+            is_unasked = wants_simulator and device.kind is DeviceKind.SIMULATOR
+            jobs += (
+                request.tier_jobs(device, []) if is_unasked else request.jobs_on(device, skipped)
+            )
         if not jobs:
             raise selection.nothing_selected(skipped)
         if not (share := request.shard.share(jobs)):
@@ -110,17 +119,19 @@ class Check:
         skipped += self._unmet_requests(jobs)
         if wants_simulator and all(device.kind is not DeviceKind.SIMULATOR for device in devices):
             reason = "Oclgrind was not found (install the `oclgrind` extra, or give --device)"
-            skipped.append(Skipped("", reason, ("race checks",), blocks=True))
+            skipped.append(Skipped("", reason, ("race checks",), blocks=request.tier is Tier.FULL))
         is_filtered = bool(options.routine or options.precision or options.set or options.case)
         generated = {key for job in jobs for key in job.overrides}
         return share, Report(
             command="check",
             library=options.library,
-            plan=digest_of([(j.name, j.effort, j.overrides) for j in jobs], engine.known.digest),
+            plan=digest_of(
+                [(j.name, j.effort, j.leads, j.overrides) for j in jobs], engine.known.digest
+            ),
             fingerprint=engine.fingerprint,
             devices=[device.label for device in devices],
             shards=request.shard.names,
-            exhaustive=not is_filtered and request.tier is not Tier.QUICK,
+            exhaustive=not is_filtered and request.tier in (Tier.DEFAULT, Tier.FULL),
             overridden=[key for key in request.overrides if key in generated],
             skipped=skipped,
         )

@@ -4,20 +4,22 @@ from collections.abc import Iterator
 from enum import StrEnum
 from functools import partial
 
-from blasgate.cases.variants import WIDENING
+from blasgate.cases.effort import CENTRAL_ROUTINES
+from blasgate.cases.variants import WIDENING, racing_sets
 from blasgate.engine.jobs import Job
 from blasgate.libraries.interface import Library
 from blasgate.model.device import Device, DeviceKind
 from blasgate_golden.case import Overrides
 from blasgate_golden.catalogue import ROUTINES
+from blasgate_params.elements import ELEMENTS
+from blasgate_params.values import ParameterSet, Values
 
 # The order in which precisions take turns where one has to stand for all.
 _TURNS = "scdzh"
-# Other routines share the kernels of these, which get each forced path in every precision.
-_CENTRAL_ROUTINES = ("gemm", "gemv")
 
 
 class Tier(StrEnum):
+    NONE = "none"  # for a run of nothing but the cases that are given
     QUICK = "quick"
     DEFAULT = "default"
     FULL = "full"
@@ -36,11 +38,13 @@ class TierJobs:
         self._library, self._device, self._tier = library, device, tier
         self._overrides, self._all_named = overrides, all_named
         self._simulated = device.kind is DeviceKind.SIMULATOR
+        self._racing_sets: dict[str, list[Values]] = {}
         self._wide_sets = tier is Tier.FULL and not self._simulated
-        # The effort for a forced path or another set of parameters.
-        self._varied = "full variant" if tier is Tier.FULL else "variant"
+        prefix = "full " if tier is Tier.FULL else ""
+        efforts = tier.value, f"{prefix}path", f"{prefix}variant"
         if self._simulated:
-            self._varied = "simulated"
+            efforts = ("simulated",) * 3
+        self._own_effort, self._path_effort, self._set_effort = efforts
 
     def _own_precisions(self, routine: str, precisions: str, turn: int) -> str:
         """Those in which the routine runs with the device's own parameters."""
@@ -56,14 +60,15 @@ class TierJobs:
     def _with_own_parameters(self, routine: str, precisions: str) -> Iterator[Job]:
         library, turn = self._library, 2 * list(ROUTINES).index(routine)
         precisions = self._own_precisions(routine, precisions, turn)
-        everywhere = self._tier is Tier.FULL or self._all_named or routine in _CENTRAL_ROUTINES
+        everywhere = self._tier is Tier.FULL or self._all_named or routine in CENTRAL_ROUTINES
         for precision in precisions:
             relevant = library.relevant(self._overrides, routine, precision)
             overrides = {key: dict(values) for key, values in relevant.items()}
             job = partial(
                 Job, device=self._device, routine=routine, precision=precision, overrides=overrides
             )
-            yield job(effort=self._varied if self._simulated else self._tier.value)
+            leads = self._tier is Tier.FULL or precision == _in_turn(precisions, 0)
+            yield job(effort=self._own_effort, leads=leads)
             if self._tier is Tier.QUICK or not (
                 everywhere or precision == _in_turn(precisions, turn)
             ):
@@ -71,14 +76,14 @@ class TierJobs:
             used = [tunable.family.name for tunable in library.families_of(routine, precision)]
             for path in library.paths:
                 if path.family in used and path.family not in overrides:
-                    yield job(effort=self._varied, path=path.name)
+                    yield job(effort=self._path_effort, path=path.name)
 
     def _with_covering_sets(self, routine: str, precisions: str) -> Iterator[Job]:
         job = partial(
             Job,
             device=self._device,
             routine=routine,
-            effort=self._varied,
+            effort=self._set_effort,
             wide_sets=self._wide_sets,
         )
         widening = WIDENING if self._wide_sets else 1
@@ -101,7 +106,28 @@ class TierJobs:
         for variant in range(max(in_turns, default=0)):
             yield job(precision=_in_turn(precisions, variant), variant=variant)
 
+    def _for_races(self, routine: str, precisions: str) -> Iterator[Job]:
+        """A job for each family that uses local memory. An adapter with none gets one in all."""
+        precision, limits = _in_turn(precisions, 0), self._device.limits
+        job = partial(
+            Job, device=self._device, routine=routine, precision=precision, effort="races"
+        )
+        families = [tunable.family for tunable in self._library.families_of(routine, precision)]
+        if not families:
+            yield job()
+        for family in families:
+            if family.name not in self._racing_sets:
+                self._racing_sets[family.name] = racing_sets(family, limits)
+            for variant, values in enumerate(self._racing_sets[family.name]):
+                memory = family.local_memory(ParameterSet(values), ELEMENTS[precision])
+                if memory and family.runs_on(limits, precision):
+                    yield job(family=family.name, variant=variant)
+
     def of(self, routine: str, precisions: str) -> Iterator[Job]:
+        if self._simulated and self._tier is not Tier.QUICK and not self._overrides:
+            yield from self._for_races(routine, precisions)
+            if self._tier is Tier.DEFAULT:
+                return
         yield from self._with_own_parameters(routine, precisions)
         if self._tier is not Tier.QUICK and not self._overrides:
             yield from self._with_covering_sets(routine, precisions)
