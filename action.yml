@@ -6,7 +6,7 @@ inputs:
     description: The path of your built CLBlast, or builtin
     required: true
   command:
-    description: check, bench or gate
+    description: check, explore, bench or gate
     default: check
   base:
     description: For gate, the revision to compare with. It is fetched if the checkout lacks it.
@@ -15,7 +15,7 @@ inputs:
     description: For bench, the path of another build to run side by side
     default: ""
   known:
-    description: For check and gate, a file of accepted failures
+    description: For check, explore and gate, a file of accepted failures
     default: ""
   arguments:
     description: More flags, separated by white space
@@ -38,7 +38,7 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/blasgate"
-        "$RUNNER_TEMP/blasgate/bin/pip" install -q "$GITHUB_ACTION_PATH"
+        "$RUNNER_TEMP/blasgate/bin/pip" install -q "${GITHUB_ACTION_PATH}[oclgrind]"
     - uses: actions/cache@v4
       with:
         path: ~/.cache/blasgate

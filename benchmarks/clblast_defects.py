@@ -6,8 +6,10 @@ Each runs in its own process, on the first CPU device that is not the PoCL wheel
 """
 
 import ctypes
+import resource
 import subprocess
 import sys
+import time
 from ctypes import c_float, c_int, c_size_t, c_uint16, c_void_p
 
 import numpy as np
@@ -36,7 +38,7 @@ class Library:
         self.context = cl.Context([device])
         self.queue = cl.CommandQueue(self.context)
 
-    def __call__(self, name, *arguments):
+    def __call__(self, name, *arguments, event=None):
         """Arrays become buffers, and are read back. Returns the status."""
         flags, buffers, converted = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR, [], []
         for each in arguments:
@@ -46,7 +48,7 @@ class Library:
             else:
                 converted.append(c_size_t(each) if isinstance(each, int) else each)
         status = getattr(self.c, f"CLBlast{name}")(
-            *converted, ctypes.byref(c_void_p(self.queue.int_ptr)), None
+            *converted, ctypes.byref(c_void_p(self.queue.int_ptr)), event
         )
         for array, buffer in buffers:
             cl.enqueue_copy(self.queue, array, buffer)
@@ -240,6 +242,33 @@ def rank_k_tiles(call):
         48,
     )
     return f"{np.count_nonzero(c != np.triu(np.ones((48, 48))))} wrong", "0 wrong"
+
+
+def missing_event(call):
+    event = c_void_p()
+    call("Ssyr", ROW, UPPER, 1, ZERO, f(1), 0, 1, f(1), 0, 1, event=ctypes.byref(event))
+    return "an event" if event.value else "no event", "an event"
+
+
+def rank_k_scratch(call):
+    def peak_after(k):
+        call("Ssyrk", ROW, UPPER, NO, 1, k, ONE, ones(k), 0, k, ZERO, f(0), 0, 1)
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+    k, before = 1 << 22, peak_after(1)
+    ratio = (peak_after(k) - before) / (4 * k)
+    return f"{ratio:.0f} times the input" if ratio > 10 else "a few times", "a few times"
+
+
+def quadratic_band(call):
+    def seconds(n):
+        started = time.perf_counter()
+        call("Ssbmv", ROW, UPPER, n, 1, ONE, ones(2 * n), 0, 2, ones(n), 0, 1, ZERO, ones(n), 0, 1)
+        return time.perf_counter() - started
+
+    seconds(4096)  # which builds
+    ratio = seconds(65536) / seconds(4096)
+    return f"{ratio:.0f} times as long for 16 times n" if ratio > 64 else "linear", "linear"
 
 
 def half_batch_scalars(call):

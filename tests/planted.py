@@ -203,6 +203,10 @@ class BadUnderSomeParameters(Edited):
     )
 
 
+class WrongWithThreePerItem(Edited):
+    edit = _before_loop("if (WPT == 3) n--;")
+
+
 class WrongOnRaggedTilesOrIdle(Edited):
     """With TILE=16 its transpose leaves out ragged tiles. With TILE=8 it writes nothing."""
 

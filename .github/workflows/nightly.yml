@@ -67,7 +67,7 @@ jobs:
   # A second compiler. Posing as a GPU, it gets the GPU rows.
   rusticl:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 120
     strategy:
       fail-fast: false
       matrix:
@@ -86,6 +86,18 @@ jobs:
           name: rusticl-${{ matrix.type }}
           setup: tests
 
+  explore:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - uses: ./.github/actions/tox
+        with:
+          environments: explore
+          arguments: --budget 1800 --seed ${{ github.run_id }}
+          name: explore
+
   mutants:
     runs-on: ubuntu-24.04
     timeout-minutes: 120
@@ -93,4 +105,7 @@ jobs:
       - uses: actions/checkout@v4
         with: { persist-credentials: false }
       - uses: ./.github/actions/tox
-        with: { environments: mutants, name: mutants }
+        with:
+          environments: mutants
+          arguments: --seed ${{ github.run_id }}
+          name: mutants

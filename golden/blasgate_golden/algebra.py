@@ -84,9 +84,9 @@ def size_1(x: Array) -> Array:
 
 def norm(x: Array) -> Any:
     """The Euclidean norm, scaled so that the squares neither overflow nor underflow."""
-    sizes = np.abs(x)
-    largest = sizes.max(initial=0)
+    parts = np.ascontiguousarray(x).view(x.real.dtype)
+    largest = np.abs(parts).max(initial=0)
     if largest == 0 or not np.isfinite(largest):
         return largest
-    squares = np.sum((sizes / largest) ** 2, dtype=np.result_type(sizes, np.float64))
-    return largest * np.sqrt(squares)
+    scaled = (parts / largest).astype(np.result_type(parts, np.float64), copy=False)
+    return largest * np.sqrt(np.square(scaled, out=scaled).sum())

@@ -104,7 +104,9 @@ class Placement:
     @property
     def starts(self) -> list[int]:
         """The offset of each member of the batch."""
-        starts = [self.offset + member * self.stride for member in range(self.batch or 0)]
+        batch, stride = self.batch or 0, self.stride
+        end = self.offset + batch * stride
+        starts = list(range(self.offset, end, stride)) if stride else [self.offset] * batch
         return starts[::-1] if self._backwards else starts
 
     @cached_property
@@ -132,7 +134,7 @@ class Placement:
         else:
             strides = [self.step, 1] if self.by_rows else [1, self.step]
         if self.batch is not None:
-            start += self.starts[0] - self.offset
+            start += (self.batch - 1) * self.stride if self._backwards else 0
             strides.insert(0, -self.stride if self._backwards else self.stride)
         itemsize = buffer.itemsize
         byte_strides = [stride * itemsize for stride in strides]

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from numbers import Complex
 from typing import NamedTuple
 
+import numpy as np
+
 from blasgate_kernels.arguments import MAX_INDEX, Use
 from blasgate_kernels.errors import BlasError
 from blasgate_kernels.families.common import both_forms
@@ -87,6 +89,15 @@ class Plan:
         code = "2d" if self.element.real_size == 8 else "2f"
         real_part, imaginary_part = struct.unpack(code, struct.pack(code, value.real, value.imag))
         return complex(real_part, imaginary_part)
+
+    def scalars(self, name: str, values: Sequence[complex]) -> list[complex]:
+        """As `scalar`, for a batch that may have millions of them."""
+        plain = {float, complex} if self.element.parts == 2 else {float}
+        if not plain.issuperset(map(type, values)):
+            return [self.scalar(name, value) for value in values]
+        with np.errstate(over="ignore"):
+            rounded: list[complex] = np.array(values, f"c{2 * self.element.real_size}").tolist()
+        return rounded
 
     def choose(self, *variants: Variant) -> str:
         """The variant that the caller forces, or else the first that is allowed and preferred."""
@@ -190,7 +201,12 @@ class Plan:
         self, alphas: Sequence[complex], betas: Sequence[complex], offsets: Sequence[Sequence[int]]
     ) -> None:
         """Fills the table of `Item` structs for a listed batch. `offsets` has a list an operand."""
-        padding = bytes(_INT.size * (4 - len(offsets)))
-        for alpha, beta, *starts in zip(alphas, betas, *offsets, strict=True):
-            self.table += self.element.number(alpha) + self.element.number(beta)
-            self.table += b"".join(map(_INT.pack, starts)) + padding
+        real, count = f"f{self.element.real_size}", len(alphas)
+        item = np.dtype([("scalars", real, (2, self.element.parts)), ("offsets", "i4", 4)])
+        items = np.zeros(count, item)
+        for place, scalars in enumerate((alphas, betas)):
+            parts = np.array(scalars, complex).view(float).reshape(count, 2)
+            items["scalars"][:, place] = parts[:, : self.element.parts]
+        for place, starts in enumerate(offsets):
+            items["offsets"][:, place] = starts
+        self.table += items.tobytes()

@@ -71,9 +71,7 @@ def test_commands(code, project, quiet, monkeypatch, capsys):
 
 @pytest.mark.parametrize("code", blocks("python"))
 def test_programs(code, tmp_path):
-    subprocess.run(
-        [sys.executable, "-c", code], check=True, env=os.environ | {"PYOPENCL_CTX": "portable"}
-    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

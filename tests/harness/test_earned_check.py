@@ -140,13 +140,15 @@ def test_what_is_named_and_cannot_run_is_no_pass(flags, what):
     assert [skipped.what for skipped in report.skipped if skipped.blocks] == [(what,)]
 
 
-def test_the_full_tier_without_its_simulator_is_no_pass(cli, tmp_path):
+def test_a_missing_simulator_is_named_and_fails_the_full_tier(cli, tmp_path):
     Path("sitecustomize.py").write_text(
         "import pyopencl as cl\nevery = cl.get_platforms\n"
         "cl.get_platforms = lambda: [p for p in every() if 'Portable' in p.name]\n"
     )
     done = cli("check", "--tier=full", "--routine=rotg", "--precision=s", PYTHONPATH=str(tmp_path))
     assert done.returncode == 2 and "race checks" in done.stdout
+    done = cli("check", "--routine=rotg", "--precision=s", PYTHONPATH=str(tmp_path))
+    assert done.returncode == 0 and "Oclgrind was not found" in done.stdout
 
 
 def test_a_crash_that_does_not_keep_recurring_is_reported_as_intermittent():

@@ -5,7 +5,7 @@ import pyopencl as cl
 import pytest
 
 from blasgate_golden.catalogue import ROUTINES
-from blasgate_kernels import Blas, BlasError, banded, matrix, vector
+from blasgate_kernels import Blas, BlasError, banded, default_queue, matrix, vector
 from blasgate_kernels.routine import PLANNERS
 
 A = np.arange(35.0).reshape(5, 7) % 4
@@ -128,3 +128,8 @@ def test_an_out_of_order_queue_is_refused(queue):
     unordered = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
     with pytest.raises(BlasError, match="in order"):
         Blas(cl.CommandQueue(queue.context, properties=unordered))
+
+
+def test_the_default_queue_is_not_the_simulators():
+    assert "Oclgrind" in [platform.name for platform in cl.get_platforms()]
+    assert default_queue().device.platform.name != "Oclgrind"

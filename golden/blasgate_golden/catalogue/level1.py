@@ -61,8 +61,9 @@ def _search(
         places = (n - 1, 0, seed * 7919 % n, n // 2)
         place = places[seed % len(places)]
         ranks = ranking(x)
-        best, worst = x[ranks.argmax()], x[ranks.argmin()]
-        x[:place][ranks[:place] == ranks.max()] = worst
+        winner = ranks.argmax()
+        best, worst = x[winner], x[ranks.argmin()]
+        x[np.flatnonzero(ranks[:place] == ranks[winner])] = worst
         x[place] = best
 
     def first_best(args: DenseArgs) -> int:

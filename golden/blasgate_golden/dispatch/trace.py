@@ -1,6 +1,7 @@
 """An expected dispatch: the launches in order, and the decisions that led to them."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from blasgate_params.values import ParameterSet
@@ -48,13 +49,14 @@ class Trace:
     def kernels(self) -> tuple[str, ...]:
         return tuple(launch.kernel for launch in self.launches)
 
-    @property
-    def branches(self) -> set[tuple[str, str, bool]]:
-        return {
+    @cached_property
+    def branches(self) -> frozenset[tuple[str, str, bool]]:
+        """Of a call that has been followed to its end."""
+        return frozenset(
             (variant, condition, bool(holds))
             for variant, conditions in self.decisions
             for condition, holds in conditions.items()
-        }
+        )
 
 
 def ceil_to(value: int, step: int) -> int:

@@ -102,6 +102,15 @@ class Anchors:
             if order != own and self.affordable(other):
                 yield other
 
+    def rotations(self, case: Case) -> Iterator[Case]:
+        """The call, and those in which each length stands on each other dimension in turn."""
+        sizes = [getattr(case.args, name) for name in self._lengths]
+        for turn in range(len(sizes)):
+            order = sizes[turn:] + sizes[:turn]
+            other = case.replace(**dict(zip(self._lengths, order, strict=True)))
+            if turn == 0 or self.affordable(other):
+                yield other
+
     def oriented(self, anchor: Case, kernel: Expected, orientation: Orientation) -> Case | None:
         """An anchor for the kernel in this orientation, if it can have one."""
         case = anchor.replace(**orientation)

@@ -106,7 +106,7 @@ class _Generator:
 
     def small_cases(self, family: str) -> list[Case]:
         library, effort = self._model.library, self._effort
-        cases = self._design()
+        cases = [touching_guard_page(case, library) for case in self._design()]
         if effort.each_kernel:
             cases = self._for_simulator(cases, family)
         else:
@@ -114,8 +114,7 @@ class _Generator:
         if effort.edge_cases:
             cases += self._supported.edge_cases(edge_cases(self._ordinary(), library.contract))
         first_seed = self._random.randrange(100)
-        seeded = [case.rerun(seed=seed) for seed, case in enumerate(cases, start=first_seed)]
-        return [touching_guard_page(case, library) for case in seeded]
+        return [case.rerun(seed=seed) for seed, case in enumerate(cases, start=first_seed)]
 
     def examples(self) -> list[Case]:
         """A few ordinary valid calls: with contiguous and strided vectors, and for every kernel."""

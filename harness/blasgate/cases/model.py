@@ -42,7 +42,7 @@ class Model:
     def path(self, case: Case) -> Hashable:
         """Equal for calls that the dispatcher takes the same way, for the same reasons."""
         trace = self.trace(case)
-        return (frozenset(trace.launches), frozenset(trace.branches)) if trace else None
+        return (frozenset(trace.launches), trace.branches) if trace else None
 
     def covering(self, cases: Iterable[Case], given: Sequence[Case] = ()) -> list[Case]:
         """Those that launch a kernel which no earlier one does. The first, if none is given."""

@@ -5,7 +5,7 @@ asks the model what each kernel has met, and adds the orientations, sizes and le
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 from blasgate.cases.anchors import Anchors, orientations
@@ -30,7 +30,7 @@ class PathCover:
         self._met: dict[Expected, set[Hashable]] = defaultdict(set)  # settings and orientations
         self._first: dict[Expected, Case] = {}
         self._cases: list[Case] = []
-        self.added: list[Case] = []
+        self.added: dict[Case, None] = {}  # a set that keeps its order
         self.anchors: dict[Expected, Case] = {}
         self.unmet_before: list[Case] = []  # anchors of the kernels that no given case launches
 
@@ -48,8 +48,9 @@ class PathCover:
                 met.add(_orientation(case))
 
     def _add(self, case: Case) -> None:
-        self._note(case)
-        self.added.append(case)
+        if case not in self.added:
+            self._note(case)
+            self.added[case] = None
 
     def _anchor(self, kernel: Expected) -> Case:
         case = self._first[kernel]
@@ -59,7 +60,7 @@ class PathCover:
         )
 
     def _around(self, tight: Case) -> Iterator[Case]:
-        """Its size conditions on the other dimensions, and each of them failing alone."""
+        """Its size conditions in each other order, and each of them failing alone."""
         yield from self._finder.exchanged(tight)
         for name in self._lengths:
             for size in self._finder.looser(tight, name)[-1:]:
@@ -78,7 +79,10 @@ class PathCover:
             if is_size_bound:
                 case = finder.tightened(case, kernel)
             found.append(case)
-            if finder.is_whole(case) or _orientation(case) not in self._met[kernel]:
+            if finder.is_whole(case):
+                for other in finder.rotations(case):
+                    self._add(other)
+            elif _orientation(case) not in self._met[kernel]:
                 self._add(case)
             for other in self._around(case) if is_size_bound else ():
                 path = _orientation(other), self._model.path(other)
@@ -87,11 +91,18 @@ class PathCover:
                     self._add(other)
         return found or [anchor]
 
+    def _ways_to_set(self, case: Case, name: str, level: Any) -> Iterator[Case]:
+        """Alone, for all operands alike, or with a shorter line that keeps ld as it is."""
+        yield (changed := case.replace(**{name: level}))
+        role = case.routine.roles.get(name)
+        if role is Role.PADDING:
+            yield case.replace(**dict.fromkeys(case.routine.named(role), level))
+            for length in self._lengths:
+                if (size := getattr(case.args, length) - level) > 1:
+                    yield changed.replace(**{length: size})
+
     def _with_level(self, case: Case, kernel: Expected, name: str, level: Any) -> Case | None:
-        candidates = [case.replace(**{name: level})]
-        if case.routine.roles.get(name) is Role.PADDING:  # a shorter line may keep ld as it is
-            sizes = ((other, getattr(case.args, other) - level) for other in self._lengths)
-            candidates += (candidates[0].replace(**{o: size}) for o, size in sizes if size > 1)
+        candidates = self._ways_to_set(case, name, level)
         return next((other for other in candidates if self._finder.launches(other, kernel)), None)
 
     def _cover_levels(self, kernel: Expected, anchor: Case) -> None:
@@ -115,15 +126,29 @@ class PathCover:
             if case is not anchor:
                 self._add(case)
 
+    def _add_anchors(self, more: Iterable[Case]) -> None:
+        for case in more:
+            for kernel in self._model.kernels(case):
+                self._first.setdefault(kernel, case)
+        for kernel in sorted(self._first.keys() - self.anchors.keys()):
+            self.anchors[kernel] = self._anchor(kernel)
+
+    def _misplaced(self, anchors: Sequence[Case]) -> Iterator[Case]:
+        """With one operand at an odd offset or stride, which may bring in a kernel to copy it."""
+        routine = self._plain.routine
+        names = routine.named(Role.OFFSET, Role.INCREMENT, Role.PADDING)
+        plain = {name: routine.defaults[name] for name in names}
+        for anchor in dict.fromkeys(anchor.replace(**plain) for anchor in anchors):
+            yield anchor
+            yield from (anchor.replace(**{name: 3}) for name in names)
+
     def find_anchors(self, cases: Sequence[Case]) -> dict[Expected, Case]:
         """For the kernels that these cases launch, and those that only larger ones would."""
         for case in cases:
             self._note(case)
         reached = set(self._first)
-        for case in self._finder.beyond(cases) if reached else ():
-            for kernel in self._model.kernels(case):
-                self._first.setdefault(kernel, case)
-        self.anchors = {kernel: self._anchor(kernel) for kernel in sorted(self._first)}
+        self._add_anchors(self._finder.beyond(cases) if reached else ())
+        self._add_anchors(self._misplaced(list(self.anchors.values())))
         self.unmet_before = [case for kernel, case in self.anchors.items() if kernel not in reached]
         return self.anchors
 

@@ -24,6 +24,7 @@ _LARGE_BATCH = 65539
 _WHOLE_TILES = 128
 _MOST_LAUNCHES = 400  # a call that has more does not get any longer
 _THIN_PRODUCT_COST = 8  # for each element, as its short sides are padded to whole tiles
+_RERUN_ELEMENTS = 2_200_000  # enough for thousands of work-groups
 _FAR_BYTES = (2**32, 2**31)
 
 
@@ -130,8 +131,10 @@ class RealSizeCases:
         yield from large
         yield from self._tall(sizes)
         if sizes.reruns and self._device.kind is DeviceKind.GPU:
-            modest = (case for case in large if element_count(case) <= sizes.elements)
-            yield from (case.rerun(usage=Usage.RERUNS.value) for case in modest)
+            busy = [*self._large_all_over(sizes, leads=False)]
+            for name in self._lengths:
+                busy += self._very_long(name, _RERUN_ELEMENTS, strided=False)
+            yield from (case.rerun(usage=Usage.RERUNS.value) for case in busy)
 
 
 def far_offsets(examples: Sequence[Case], device: Device) -> Iterator[Case]:

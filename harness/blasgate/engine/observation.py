@@ -62,8 +62,19 @@ class _Buffer:
         self.region = memory.region(slot, first.dtype, size, mode, self._skipped)
         self._before: bytearray | bytes = b""
 
+    def _unwritten(self, image: Array) -> list[Array]:
+        """The parts that need filling. For a large operand without gaps, that saves a pass."""
+        first, start = next(iter(self.placed.values())), self.region.start
+        if image.nbytes <= _LARGEST_COPIED_BYTES or first.operand.role == "out":
+            return [image]
+        is_plain = first.mask is None and first.step != 0 and (first.batch or 1) == 1
+        if not is_plain or first.size != first.extent - first.offset:
+            return [image]
+        return [image[: start + first.offset], image[start + first.extent :]]
+
     def _fill(self, image: Array) -> None:
-        poison.fill(image, self._slot, self._leaks)
+        for part in self._unwritten(image):
+            poison.fill(part, self._slot, self._leaks)
         for name, placement in self.placed.items():
             if placement.operand.role != "out":
                 values = poison.values_given(self._inputs, name, self._leaks, self._slot)

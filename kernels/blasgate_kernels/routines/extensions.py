@@ -25,7 +25,7 @@ from blasgate_kernels.views import Matrix, dense, member_offsets
 def _scalars(plan: Plan, name: str, values: Sequence[complex], batch: int) -> list[complex]:
     if not hasattr(values, "__len__") or len(values) != batch:
         raise BlasError(f"{name} must be a sequence of {batch} numbers, one for each member")
-    return [plan.scalar(name, value) for value in values]
+    return plan.scalars(name, values)
 
 
 def _offsets(view: Matrix, batch: int) -> Sequence[int]:

@@ -39,6 +39,12 @@ class Request:
         self.cases = list(dict.fromkeys(under_set))
 
     @property
+    def wants_simulator(self) -> bool:
+        """Unasked. Parameters that suit a real device need not suit it, so `--set` keeps it out."""
+        is_default = self.tier is Tier.DEFAULT and not self.overrides
+        return self.generates and not self.options.device and (is_default or self.tier is Tier.FULL)
+
+    @property
     def most_useful_processes(self) -> int:
         jobs, library = len(self.cases), self.subject.library
         for routine in self.filter.routines if self.generates else ():
@@ -47,12 +53,21 @@ class Request:
             jobs += min(count, 1) if self.tier is Tier.QUICK else count * _JOBS_PER_PRECISION
         return max(jobs // self.shard.total // _JOBS_PER_PROCESS, 1)
 
-    def tier_jobs(self, device: Device, skipped: list[Skipped]) -> list[Job]:
+    def tier_jobs(
+        self, device: Device, skipped: list[Skipped], *, races_only: bool = False
+    ) -> list[Job]:
         """In an order in which neighbours share programs."""
         library, all_named = self.subject.library, bool(self.filter.named_precisions)
-        tier = TierJobs(library, device, self.tier, self.overrides, all_named=all_named)
         runnable = self.filter.runnable([library], device, skipped) if self.generates else {}
-        jobs = [job for routine in runnable for job in tier.of(routine, runnable[routine])]
+        jobs = TierJobs(
+            library,
+            device,
+            self.tier,
+            runnable,
+            self.overrides,
+            all_named=all_named,
+            races_only=races_only,
+        )
         return sorted(jobs, key=lambda job: (job.precision, job.variant or 0))
 
     def jobs_on(self, device: Device, skipped: list[Skipped]) -> list[Job]:
@@ -101,17 +116,15 @@ class Check:
 
     def _plan(self) -> tuple[list[Job], Report]:
         request, options, engine = self._request, self._request.options, self.engine
-        wants_simulator = (
-            request.generates and request.tier is not Tier.QUICK and not options.device
-        )
+        wants_simulator = request.wants_simulator
         devices = engine.open(options.device, with_simulator=wants_simulator)
         skipped: list[Skipped] = []
         jobs = []
         for device in devices:
-            is_unasked = wants_simulator and device.kind is DeviceKind.SIMULATOR
-            jobs += (
-                request.tier_jobs(device, []) if is_unasked else request.jobs_on(device, skipped)
-            )
+            if wants_simulator and device.kind is DeviceKind.SIMULATOR:
+                jobs += request.tier_jobs(device, [], races_only=request.tier is Tier.DEFAULT)
+            else:
+                jobs += request.jobs_on(device, skipped)
         if not jobs:
             raise selection.nothing_selected(skipped)
         if not (share := request.shard.share(jobs)):

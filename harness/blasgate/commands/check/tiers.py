@@ -1,6 +1,6 @@
-"""The jobs that each tier has for one routine on one device."""
+"""The jobs that each tier has on one device."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from functools import partial
 
@@ -32,9 +32,21 @@ def _in_turn(precisions: str, turn: int) -> str:
 
 class TierJobs:
     def __init__(
-        self, library: Library, device: Device, tier: Tier, overrides: Overrides, *, all_named: bool
+        self,
+        library: Library,
+        device: Device,
+        tier: Tier,
+        routines: Mapping[str, str],
+        overrides: Overrides,
+        *,
+        all_named: bool,
+        races_only: bool = False,
     ) -> None:
-        """`all_named` says that the user named the precisions, so that none stands for another."""
+        """`routines` has each one's precisions.
+
+        `all_named` says that the user named those, so that none stands for another.
+        """
+        self._routines, self._races_only = routines, races_only
         self._library, self._device, self._tier = library, device, tier
         self._overrides, self._all_named = overrides, all_named
         self._simulated = device.kind is DeviceKind.SIMULATOR
@@ -106,6 +118,11 @@ class TierJobs:
         for variant in range(max(in_turns, default=0)):
             yield job(precision=_in_turn(precisions, variant), variant=variant)
 
+    def _runs_without_solving(self, family: str) -> bool:
+        """Whether another routine of the run has its kernels, which a solve launches often."""
+        users = self._library.tunables[family].routines
+        return any(name in self._routines and not ROUTINES[name].solves for name in users)
+
     def _for_races(self, routine: str, precisions: str) -> Iterator[Job]:
         """A job for each family that uses local memory. An adapter with none gets one in all."""
         precision, limits = _in_turn(precisions, 0), self._device.limits
@@ -116,6 +133,8 @@ class TierJobs:
         if not families:
             yield job()
         for family in families:
+            if ROUTINES[routine].solves and self._runs_without_solving(family.name):
+                continue
             if family.name not in self._racing_sets:
                 self._racing_sets[family.name] = racing_sets(family, limits)
             for variant, values in enumerate(self._racing_sets[family.name]):
@@ -123,11 +142,15 @@ class TierJobs:
                 if memory and family.runs_on(limits, precision):
                     yield job(family=family.name, variant=variant)
 
-    def of(self, routine: str, precisions: str) -> Iterator[Job]:
+    def _of(self, routine: str, precisions: str) -> Iterator[Job]:
         if self._simulated and self._tier is not Tier.QUICK and not self._overrides:
             yield from self._for_races(routine, precisions)
-            if self._tier is Tier.DEFAULT:
-                return
+        if self._races_only:
+            return
         yield from self._with_own_parameters(routine, precisions)
         if self._tier is not Tier.QUICK and not self._overrides:
             yield from self._with_covering_sets(routine, precisions)
+
+    def __iter__(self) -> Iterator[Job]:
+        for routine, precisions in self._routines.items():
+            yield from self._of(routine, precisions)
