@@ -3,7 +3,7 @@
     python benchmarks/mutants.py [--count 360] [--seed 0] [ID ...]
 
 Each mutant gets the default tier's jobs for some of the routines that use its file, so the score is
-a lower bound. Survivors then run under Oclgrind, as in the full tier.
+a lower bound. Those that survive on the device then get its jobs under Oclgrind.
 """
 
 import hashlib
@@ -74,7 +74,8 @@ def chosen(count, seed):
 
 def first_failure(worker, device, routines):
     """The engine's stream is read directly, since a mutant's failure needs no second look."""
-    jobs = Request(CheckOptions(routine=routines)).jobs_on(device, [])
+    request = Request(CheckOptions(routine=routines))
+    jobs = request.tier_jobs(device, [], races_only=device.kind == "simulator")
     # Small tiles in complex precision show the most, the soonest.
     jobs.sort(key=lambda job: (job.variant != 1, job.precision != "c", job.variant is None))
     try:

@@ -32,7 +32,9 @@ PYTEST = [
 ]
 RUNS = {
     "peer": [[str(path), "-q"] for path in sorted(Path("/usr/bin").glob("clblast_test_x*"))],
-    "builtin": [CHECK],
+    "builtin": [[*BLASGATE, "check"]],
+    "builtin-no-simulator": [CHECK],
+    "builtin-quick": [[*CHECK, "--tier", "quick"]],
     "builtin-pytest": [[*PYTEST, "-n", "2", "--dist=worksteal", "--blasgate-device=cpu"]],
     "clblast-quick": [[*CLBLAST, "--tier", "quick"]],
     "clblast": [CLBLAST],
@@ -68,7 +70,7 @@ def main(names):
                 share = f"{seconds / peer[state]:.2f}x the peer" if peer else ""
                 status, memory = map(max, zip(*done, strict=True))
                 print(
-                    f"{name:15}{state} {seconds:7.2f} s {memory:6.0f} MiB  exit {status}  {share}",
+                    f"{name:22}{state} {seconds:7.2f} s {memory:6.0f} MiB  exit {status}  {share}",
                     flush=True,
                 )
 

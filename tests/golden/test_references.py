@@ -123,7 +123,9 @@ def test_openblas_passes(cblas, name, letter):
             inputs, images = Inputs(case, kind, placements(case), CONTRACT), {}
             for slot, (operand, placement) in enumerate(inputs.placed.items()):
                 images[operand] = np.empty(placement.extent + 64, placement.dtype)
-                poison.fill(inputs, operand, slot, images[operand], 0, [Symptom.NAN_FROM_UNUSED])
+                poison.fill(images[operand], slot, [Symptom.NAN_FROM_UNUSED])
+                if placement.operand.role != "out":
+                    placement.write(images[operand], inputs.dense[operand])
             for member in range(vars(case.args).get("batch", 1)):
                 call_cblas(cblas, inputs, images, member)
             outputs = {n: p.read(images[n]) for n, p in inputs.placed.items() if p.operand.written}
