@@ -117,7 +117,7 @@ class TakesTheLastTie(Edited):
 class MissesABarrier(Edited):
     """PoCL runs work-items one after another, so only a race detector sees this one."""
 
-    edit = "    SHARE_TILES;\n  }\n  write_tile", "  }\n  write_tile"
+    edit = "    SHARE_TILES;\n  }\n", "  }\n"
 
 
 class Wrapped(Builtin):

@@ -152,7 +152,14 @@ class Inputs:
         """Those that get the special data. One that is not read is poisoned already."""
         wanted = self.case.args.data_in
         takers = special_data.takers(self.case.routine, self.kind)
-        return [name for name in takers if wanted in ("", name) and not self.unread(name)]
+        return [name for name in takers if wanted in ("", name) and not self._meets_zero(name)]
+
+    def _meets_zero(self, name: str) -> bool:
+        """Whether a scalar of 0 keeps it from being read, if only by one member of a batch."""
+        if self.case.routine.batching != "listed":
+            return bool(self.unread(name))
+        scalar = "beta" if self.placed[name].operand.role == "sum" else "alpha"
+        return bool(np.any(self.scalars.get(scalar, 1) == 0))
 
     def _plant(self, name: str) -> None:
         placement, dense = self.placed[name], self.dense[name]

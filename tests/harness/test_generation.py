@@ -18,7 +18,7 @@ from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import NETLIB
 from blasgate_golden.dispatch.trace import Trace
 from blasgate_golden.precisions import PRECISIONS
-from blasgate_golden.routine import Role
+from blasgate_golden.routine import DataKind, Role
 from blasgate_golden.storage import placements, work
 from blasgate_params.elements import ELEMENTS
 from blasgate_params.identity import Limits
@@ -209,7 +209,7 @@ def test_a_level_that_needs_other_sizes_is_covered():
 
 def test_a_narrow_library_gets_the_edge_cases_that_it_supports():
     cases = generated(Narrow(PLAIN, tiled), "gemm/s")
-    assert {case.args.data for case in cases} == {"both", "inf", "nan"}
+    assert {case.args.data for case in cases} == {"both", *DataKind} - {"reals", "steady"}
     assert {case.args.short for case in cases} == {"", "a", "b", "c"}
     assert any(case.invalidity(NETLIB) == Invalidity.SMALL_LD for case in cases)
     assert len({case.args.scale for case in cases}) == 3

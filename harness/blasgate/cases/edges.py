@@ -73,6 +73,15 @@ def _zero_output_increment(first: Case, contract: Contract) -> Iterator[Case]:
             yield first.replace(n=n, x_inc=x_inc, y_inc=0)
 
 
+def empty_sums(ordinary: Iterator[Case]) -> Iterator[Case]:
+    """Calls in which a kernel's loop has no round, and the output is only scaled."""
+    case = next(ordinary)
+    if "alpha" in case.routine.scalars:
+        yield case.replace(alpha=0.0)
+    if "k" in case.routine.dimensions:
+        yield next(ordinary).replace(k=0)
+
+
 def edge_cases(ordinary: Iterator[Case], contract: Contract = NETLIB) -> Iterator[Case]:
     """A routine's edge cases. `ordinary` gives endless small valid cases with general scalars."""
     first = next(ordinary)

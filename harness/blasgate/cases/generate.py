@@ -7,7 +7,7 @@ from blasgate.cases import factors as factor_sets
 from blasgate.cases.anchors import ragged_shape
 from blasgate.cases.boundaries import boundary_cases, spoiled_anchors
 from blasgate.cases.designs import covering_cases, ordinary_cases, sized_cases
-from blasgate.cases.edges import edge_cases
+from blasgate.cases.edges import edge_cases, empty_sums
 from blasgate.cases.effort import CENTRAL_ROUTINES, Effort, RealSizes
 from blasgate.cases.model import Model
 from blasgate.cases.paths import PathCover
@@ -113,6 +113,8 @@ class _Generator:
             cases += self._completing_paths(cases)
         if effort.edge_cases:
             cases += self._supported.edge_cases(edge_cases(self._ordinary(), library.contract))
+        elif not effort.each_kernel:
+            cases += self._supported.edge_cases(empty_sums(self._ordinary()))
         first_seed = self._random.randrange(100)
         return [case.rerun(seed=seed) for seed, case in enumerate(cases, start=first_seed)]
 
@@ -173,7 +175,7 @@ def generate(
         more += special_data_cases(examples)
     if examples and device and effort.uses:
         more += use_cases(model, device, examples, leads=leads)
-    if examples and device and effort.real_sizes:
+    if examples and device and effort.real_sizes and not device.is_emulated:
         more += generator.large_cases(effort.real_sizes, device, examples, leads)
     cases += filter(model.is_valid, more)
     # Threads must find the routine's programs unbuilt, and its lazy set-up still to be done.

@@ -51,6 +51,7 @@ class Device(msgspec.Struct, frozen=True, kw_only=True):
     has_double: bool
     subnormals: str = ""  # the precisions in which it promises them
     has_unordered_queues: bool = False
+    is_emulated: bool = False  # a GPU's compiler that runs on the CPU, and very slowly
     is_pocl: bool = False
     is_wheel: bool = False  # the PoCL that pip installs
     facts: DriverFacts = DriverFacts()

@@ -78,6 +78,7 @@ def _describe(device: cl.Device, position: int, earlier: list[Device]) -> Device
         has_double=bool(device.double_fp_config),
         subnormals=_precisions_with_subnormals(device),
         has_unordered_queues=bool(device.queue_properties & _UNORDERED),
+        is_emulated=device.name.startswith("llvmpipe"),
         is_pocl=bool(pocl_version),
         is_wheel=pocl.is_wheel(device),
         facts=_facts(device),

@@ -58,6 +58,8 @@ class Request:
     ) -> list[Job]:
         """In an order in which neighbours share programs."""
         library, all_named = self.subject.library, bool(self.filter.named_precisions)
+        if device.is_emulated and self.generates and self.tier is not Tier.QUICK:
+            skipped.append(Skipped(device.label, "a call would take minutes", ("real sizes",)))
         runnable = self.filter.runnable([library], device, skipped) if self.generates else {}
         jobs = TierJobs(
             library,
