@@ -129,3 +129,11 @@ def test_explain(cli):
 def test_a_third_library(cli):
     done = cli("check", "--library", "tiny_blas:TinyBlas", "--device", "cpu", "--json", "r.json")
     assert done.returncode == 0 and done.report["cases"] > 30
+
+
+@pytest.mark.parametrize(
+    "kernel", ["GemmDirect:TM=4", "Gemm:STAGED=1,TM=4/GemmRoutine:MIN_INDIRECT_SIZE=0"]
+)
+def test_a_product_without_terms_scales_once_in_a_group_of_several(kernel):
+    case = f"gemmbatched/s/m=3,n=3,k=3,batch=2,alpha=0,beta=2/{kernel}"
+    assert blasgate.check(device="cpu", case=case).status == 0

@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from blasgate.backends.opencl import functions, simulator
 from blasgate.backends.opencl.backend import Backend
 from blasgate.backends.opencl.defines import defines_of
-from blasgate.backends.opencl.dispatch_table import ENQUEUE_SLOT, DispatchTables, Table
+from blasgate.backends.opencl.dispatch_table import DispatchTables
+from blasgate.backends.opencl.environment import driver_variables
 from blasgate_params import pocl
 
 ICD2_TAG = int.from_bytes(b"OPENCL31")
@@ -18,14 +20,17 @@ ICD2_TAG = int.from_bytes(b"OPENCL31")
 
 @pytest.mark.parametrize(("first_slot", "hooked"), [(1234, 1), (ICD2_TAG, 2)])
 def test_every_dispatch_table_of_a_handle_is_hooked_where_it_lies(first_slot, hooked):
-    tables = [Table(first_slot, *range(1, 60)), Table(*range(100, 160))]
+    table_type, slot = ctypes.c_void_p * 123, functions.ENQUEUE_KERNEL.slot
+    tables = [table_type(first_slot, *range(1, 123)), table_type(*range(200, 323))]
     before, addresses = [list(table) for table in tables], list(map(ctypes.addressof, tables))
     handle = (ctypes.c_void_p * 2)(*addresses)
-    patched = DispatchTables(ctypes.addressof(handle))
-    patched.hook(7777)
-    assert [table[ENQUEUE_SLOT] for table in tables] == [7777, 7777 if hooked == 2 else 159]
-    assert list(handle) == addresses and patched.enqueue == before[hooked - 1][ENQUEUE_SLOT]
-    patched.unhook()
+    device = SimpleNamespace(platform=SimpleNamespace(version="OpenCL 1.2 of some vendor"))
+    patched = DispatchTables(SimpleNamespace(int_ptr=ctypes.addressof(handle), device=device))
+    beyond_its_end = dict.fromkeys(functions.ALLOCATE[1:], print)
+    with patched.hooks(beyond_its_end, typed={functions.ENQUEUE_KERNEL: 7777}):
+        assert [table[slot] for table in tables] == [7777, 7777 if hooked == 2 else 259]
+        assert list(handle) == addresses
+    assert patched.address(functions.ENQUEUE_KERNEL) == before[hooked - 1][slot]
     assert [list(table) for table in tables] == before
 
 
@@ -68,3 +73,16 @@ def test_a_launch_is_seen_though_the_driver_has_forgotten_its_program(monkeypatc
 )
 def test_only_pocl_5_gets_its_workaround(version, options):
     assert pocl.build_options(SimpleNamespace(platform=SimpleNamespace(version=version))) == options
+
+
+def test_a_simulator_that_the_loader_does_not_list_is_found(monkeypatch, tmp_path):
+    libraries = tmp_path / "pyopencl/.libs"
+    libraries.mkdir(parents=True)
+    (driver := libraries / "liboclgrind-rt-icd-0.so").touch()
+    package = SimpleNamespace(origin=tmp_path / "pyopencl/__init__.py")
+    monkeypatch.setattr(simulator.importlib.util, "find_spec", lambda name: package)
+    monkeypatch.setattr(simulator, "library_path", simulator.library_path.__wrapped__)
+    monkeypatch.delenv("OCL_ICD_VENDORS", raising=False)
+    assert driver_variables(1, pinned=False)["OCL_ICD_FILENAMES"] == str(driver)
+    (libraries / "oclgrind.icd").touch()
+    assert "OCL_ICD_FILENAMES" not in driver_variables(1, pinned=False)

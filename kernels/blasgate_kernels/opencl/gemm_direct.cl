@@ -26,8 +26,6 @@ kernel GROUP(TN, TM) void gemm_direct(
       MULTIPLY(local, a_tile + k * PARTS * A_PITCH, A_PITCH, b_tile + k * PARTS * B_PITCH, B_PITCH)
     SHARE_TILES;
   }
-#ifdef POCL_DEVICE_ADDRESS_BITS  // if the loop has no round, PoCL runs the first work-item's rest twice
-  SHARE_TILES;
-#endif
+  END_OF_ROUNDS;
   write_tile(c, m, top, left, sums, 0, 0, false);
 }

@@ -68,6 +68,7 @@ kernel GROUP(TN, TM) void gemm_local(MAIN_ARGUMENTS) {
     UNROLLED for (int k = 0; k < KT; k++)
       MULTIPLY(local, a_slab + k * PARTS * MT, MT, b_slab + k * PARTS * NT, NT)
   }
+  END_OF_ROUNDS;
   END_TILE
 }
 #endif

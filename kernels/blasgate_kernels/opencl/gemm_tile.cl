@@ -1,6 +1,13 @@
 // The register tile. Each of TM x TN work-items holds MR rows, in runs of VM, by NV vectors of VW.
 
 #define THREADS (TM * TN)
+// After a loop with a barrier that has no round, PoCL runs the rest twice for the first work-item.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define END_OF_ROUNDS if (THREADS > 1) BARRIER
+#else
+#define END_OF_ROUNDS
+#endif
+
 typedef JOIN(REAL, VM) a_vec;
 typedef JOIN(REAL, VW) b_vec;
 typedef b_vec Sums[PARTS][MR][NV];
