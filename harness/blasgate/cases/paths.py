@@ -113,16 +113,15 @@ class PathCover:
             for name, levels in self._levels.items()
             if name not in anchor.routine.orientation
         }
-        while any(missing.values()):
+        while wanted := {name: levels[-1] for name, levels in missing.items() if levels}:
             case = anchor
-            for name, levels in missing.items():
-                if not levels:
-                    continue
-                level = levels.pop()
-                if changed := self._with_level(case, kernel, name, level):
-                    case = changed
-                elif case is not anchor and self._with_level(anchor, kernel, name, level):
-                    levels.append(level)  # it clashes with another level, and gets its own turn
+            for name, level in wanted.items():
+                case = self._with_level(case, kernel, name, level) or case
+            for name, level in wanted.items():
+                # One that only clashes with another level gets its own turn.
+                is_met = getattr(case.args, name) == level
+                if is_met or not self._with_level(anchor, kernel, name, level):
+                    missing[name].pop()
             if case is not anchor:
                 self._add(case)
 

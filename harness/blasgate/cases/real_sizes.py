@@ -25,6 +25,7 @@ _WHOLE_TILES = 128
 _MOST_LAUNCHES = 400  # a call that has more does not get any longer
 _THIN_PRODUCT_COST = 8  # for each element, as its short sides are padded to whole tiles
 _RERUN_ELEMENTS = 2_200_000  # enough for thousands of work-groups
+_GUARD_BYTES = 1 << 20
 _FAR_BYTES = (2**32, 2**31)
 
 
@@ -33,9 +34,12 @@ def element_count(case: Case) -> int:
 
 
 def fits_device(case: Case, device: Device) -> bool:
-    """With room for guards."""
     largest = max(p.extent * p.dtype.itemsize for p in placements(case).values())
-    return largest + (1 << 20) <= device.memory_bytes
+    return largest + _GUARD_BYTES <= device.memory_bytes
+
+
+def has_far_offsets(device: Device) -> bool:
+    return min(_FAR_BYTES) + 2 * _GUARD_BYTES <= device.memory_bytes
 
 
 class RealSizeCases:

@@ -62,7 +62,7 @@ class _Bench:
         )
         self._cases = selection.cases_named("--case", options.case)
         self._cases += selection.cases_named("--shape", options.shape)
-        self._cases += filter(self._filter.includes, selection.cases_in_files(options.cases))
+        self._cases += filter(self._filter.includes, selection.workload_in_files(options))
         self._refuse_bad_usage()
         self._report = Report("bench", options.library, shards=self._shard.names)
 

@@ -89,26 +89,24 @@ class _Exploration:
         budget = self._options.budget
         self._show(round(min(self._seconds, budget)), round(budget), f"s, {job.routine}")
 
-    def _run(self, jobs: Sequence[Job]) -> None:
+    def _run_until(self, deadline: float, jobs: Sequence[Job], owed: int) -> None:
+        """The first `owed` of one device's jobs run whatever the time."""
+
+        def step(worker: Worker, index: int) -> JobResult | None:
+            is_due = index < owed or self._seconds < deadline
+            return self._engine.run_job(jobs[index], worker) if is_due else None
+
+        width = self._engine.width_on(jobs[0].device)
+        for index, result in self._engine.pool.map(step, range(len(jobs)), width=width):
+            if result:
+                self._take(jobs[index], result)
+
+    def _run(self, jobs: Sequence[Job], owed: int) -> None:
         """Each device has its share of the time that is left."""
         shares = grouped(jobs, lambda job: job.device.slot)
         for number, share in enumerate(shares):
             left = self._options.budget - self._seconds
-            deadline = self._seconds + left / (len(shares) - number)
-            first = share[0]
-
-            def step(
-                worker: Worker, job: Job, first: Job = first, deadline: float = deadline
-            ) -> JobResult | None:
-                is_owed = job.case or (job is first and job.seed.endswith(".0.0"))
-                if is_owed or self._seconds < deadline:
-                    return self._engine.run_job(job, worker)
-                return None
-
-            width = self._engine.width_on(first.device)
-            for index, result in self._engine.pool.map(step, share, width=width):
-                if result:
-                    self._take(share[index], result)
+            self._run_until(self._seconds + left / (len(shares) - number), share, owed)
 
     def run(self) -> None:
         engine, report, wanted = self._engine, self.report, Filter.of(self._options)
@@ -117,9 +115,10 @@ class _Exploration:
         if not any(runnable.values()):
             raise selection.nothing_selected(report.skipped)
         report.skipped += selection.unused_database(self._options, engine.library, devices, [])
-        self._run(list(self._stored_jobs(devices, wanted)))
+        stored = list(self._stored_jobs(devices, wanted))
+        self._run(stored, owed=len(stored))
         for number in count():
-            self._run(list(self._round(number, runnable)))
+            self._run(list(self._round(number, runnable)), owed=1 if number == 0 else 0)
             if self._seconds >= self._options.budget:
                 break
         report.devices = [device.label for device in devices]

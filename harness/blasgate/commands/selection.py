@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from blasgate.cases.support import is_supported
 from blasgate.commands.case_files import read_cases
-from blasgate.commands.flags import FilterFlags, SubjectFlags
+from blasgate.commands.flags import CasesFlag, FilterFlags, SubjectFlags
 from blasgate.engine.one_case import refuse_impossible
 from blasgate.errors import BlasgateError
 from blasgate.libraries.interface import Library
@@ -63,6 +63,11 @@ def cases_named(flag: str, texts: Iterable[str]) -> list[Case]:
 
 def cases_in_files(paths: Iterable[str]) -> list[Case]:
     return [case for path in paths for case in read_cases(Path(path))]
+
+
+def workload_in_files(options: CasesFlag) -> list[Case]:
+    """The cases to time. A project's standing file is its regressions, and no workload."""
+    return [] if "cases" in options.from_project else cases_in_files(options.cases)
 
 
 def overrides_named(library: Library, flag: str, texts: Iterable[str]) -> Overrides:

@@ -18,7 +18,8 @@ from blasgate.engine.calls import parameters_for
 from blasgate.engine.context import WorkerContext
 from blasgate.engine.dispatch import Gap, families_at_work
 from blasgate.engine.jobs import Job
-from blasgate.engine.one_case import CaseResult, check_case
+from blasgate.engine.one_call import CaseResult
+from blasgate.engine.one_case import check_case
 from blasgate.model.failure import Failure
 from blasgate.model.report import Scratch
 from blasgate_golden.case import Case, Overrides, parse_case

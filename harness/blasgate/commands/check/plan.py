@@ -1,7 +1,9 @@
 """Turns the options of `check` into jobs, for the command and for pytest alike."""
 
+from collections.abc import Iterator
 from typing import Self
 
+from blasgate.cases.real_sizes import has_far_offsets
 from blasgate.commands import selection
 from blasgate.commands.check.tiers import Tier, TierJobs
 from blasgate.commands.flags import CheckOptions
@@ -53,13 +55,22 @@ class Request:
             jobs += min(count, 1) if self.tier is Tier.QUICK else count * _JOBS_PER_PRECISION
         return max(jobs // self.shard.total // _JOBS_PER_PROCESS, 1)
 
+    def _beyond(self, device: Device) -> Iterator[Skipped]:
+        """The parts of the tier that the device cannot take."""
+        if device.kind is DeviceKind.SIMULATOR or self.tier is Tier.QUICK:
+            return
+        if device.is_emulated:
+            yield Skipped(device.label, "a call would take minutes", ("real sizes",))
+        elif self.tier is Tier.FULL and not has_far_offsets(device):
+            reason = "it allocates no buffer that large"
+            yield Skipped(device.label, reason, ("offsets beyond 2^31 bytes",))
+
     def tier_jobs(
         self, device: Device, skipped: list[Skipped], *, races_only: bool = False
     ) -> list[Job]:
         """In an order in which neighbours share programs."""
         library, all_named = self.subject.library, bool(self.filter.named_precisions)
-        if device.is_emulated and self.generates and self.tier is not Tier.QUICK:
-            skipped.append(Skipped(device.label, "a call would take minutes", ("real sizes",)))
+        skipped += self._beyond(device) if self.generates else ()
         runnable = self.filter.runnable([library], device, skipped) if self.generates else {}
         jobs = TierJobs(
             library,

@@ -43,7 +43,7 @@ class _Plan:
         self._options, self._library, self._filter = options, library, Filter.of(options)
         self._keys = selection.keys_named(library, options.family)
         self._shapes = selection.cases_named("--shape", options.shape)
-        self._shapes += selection.cases_in_files(options.cases)
+        self._shapes += selection.workload_in_files(options)
         for shape in self._shapes:
             require_valid(library, selection.under_overrides(library, shape, {}))
         of_shapes = sorted({shape.precision.letter for shape in self._shapes})
