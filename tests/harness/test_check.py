@@ -137,3 +137,9 @@ def test_a_third_library(cli):
 def test_a_product_without_terms_scales_once_in_a_group_of_several(kernel):
     case = f"gemmbatched/s/m=3,n=3,k=3,batch=2,alpha=0,beta=2/{kernel}"
     assert blasgate.check(device="cpu", case=case).status == 0
+
+
+def test_a_group_that_is_larger_than_its_slab_packs_no_more():
+    rows = "Gemm:KP=8,NV=1,PACK_WGS=64/GemmRoutine:MIN_INDIRECT_SIZE=0"
+    cases = [f"gemm/s/m=20,n=1,k=20,trans_a=t/{rows}", f"trmm/s/trans=t,m=9,n=1/{rows}"]
+    assert blasgate.check(device="cpu", case=cases).status == 0

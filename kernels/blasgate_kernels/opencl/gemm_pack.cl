@@ -15,12 +15,10 @@ INLINE long panel_start(Product p, int member, int members, bool of_a, int panel
 // Where the packed part of the factors begins, when a product is done in pieces.
 typedef struct { int row_of_a, row_of_b, k; } Origin;
 
-INLINE void pack_slab(local real* tile, Matrix m, global const stored* data, int top, int front,
-                      const int rows, bool of_a, global packed* target) {
-  const int thread = get_local_id(0), threads = PACK_WGS;
-  const int pitch = rows + (PACK_WGS > 1);
-  stage(tile, pitch, m, data, top, front, rows, KP, thread, threads);
-  BARRIER;
+#define PITCH(rows) ((rows) + (PACK_WGS > 1))
+
+INLINE void write_slab(local real* tile, const int rows, bool of_a, global packed* target) {
+  const int thread = get_local_id(0), threads = PACK_WGS, pitch = PITCH(rows);
 #if TENSOR
   write_fragments(tile, pitch, rows, of_a, target);
 #else
@@ -47,6 +45,10 @@ kernel GROUP(PACK_WGS, 1) void gemm_pack(
   panels += panels_offset + panel_start(p, member, get_num_groups(2), of_a, panel);
   panels += (long)slab * KP * PARTS * (of_a ? MT : NT);
   const int front = origin.k + slab * KP;
-  if (of_a) pack_slab(tile, m.a, a, origin.row_of_a + panel * MT, front, MT, true, panels);
-  else pack_slab(tile, m.b, b, origin.row_of_b + panel * NT, front, NT, false, panels);
+  const int top = of_a ? origin.row_of_a + panel * MT : origin.row_of_b + panel * NT;
+  if (of_a) stage(tile, PITCH(MT), m.a, a, top, front, MT, KP, get_local_id(0), PACK_WGS);
+  else stage(tile, PITCH(NT), m.b, b, top, front, NT, KP, get_local_id(0), PACK_WGS);
+  BARRIER;  // with one in each branch, PoCL lets all work-items follow the first past a bound
+  if (of_a) write_slab(tile, MT, true, panels);
+  else write_slab(tile, NT, false, panels);
 }
