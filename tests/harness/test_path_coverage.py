@@ -11,7 +11,9 @@ from blasgate.cases.factors import factors
 from blasgate.cases.generate import edges_of, generate
 from blasgate.cases.model import Model
 from blasgate.cases.shapes import lengths_of
-from blasgate.cases.variants import covering_set
+from blasgate.cases.variants import covering_set, racing_sets
+from blasgate.commands.check.plan import Request
+from blasgate.commands.flags import CheckOptions
 from blasgate.engine.subject import Subject
 from blasgate.model.device import DeviceKind
 from blasgate_golden.case import parse_case, parse_overrides
@@ -108,3 +110,33 @@ def test_only_the_full_tier_on_a_gpu_reruns_and_no_case_exceeds_the_device(prese
         assert reruns == (tier == "full" and device is gpu)
     small = cases("full", replace(gpu, memory_bytes=8 << 20))
     assert 2**20 < max(max(case.args.n, case.args.x_off) for case in small) < 2**21
+
+
+@pytest.mark.parametrize(
+    ("name", "kernels"),
+    [
+        ("builtin", "reduce_vector reduce_finish gemv_general gemv_dot_scalar gemv_axpy_vector"),
+        ("builtin", "solve_vector solve_matrix transpose gemm_direct gemm_pack gemm_local"),
+        ("clblast", "XamaxEpilogue XgemvFast XgemvFastRot trsv_forward TransposeMatrixFast Xgemm"),
+    ],
+)
+def test_the_simulator_gets_the_kernels_with_local_memory(name, kernels, present_device):
+    request, library = Request(CheckOptions(library=name)), LIBRARIES[name]
+    device = replace(present_device, kind=DeviceKind.SIMULATOR, limits=Limits(1024, 32768))
+    reached, wanted = set(), set(kernels.split())
+    for job in request.tier_jobs(device, [], races_only=True):
+        if job.routine not in ("dot", "amax", "gemv", "trsv", "gemm", "trsm", "omatcopy"):
+            continue
+        parameters = parameters_of(library, job.plain_case, 0)
+        parameters[job.family] = racing_sets(library.family(job.family), device.limits)[job.variant]
+        parameters = library.merged(
+            parameters,
+            library.reaching(job.family, parameters[job.family], job.plain_case).overrides,
+        )
+        parameters.pop("GemmTensor", None)
+        cases = generate(
+            library, job.plain_case, parameters, EFFORTS[job.effort], family=job.family
+        )
+        assert len(cases) <= 12
+        reached.update(*(library.expected(case, parameters).kernels for case in cases))
+    assert wanted <= reached
