@@ -8,6 +8,7 @@ import numpy as np
 import pyopencl as cl
 
 from blasgate.adapters.builtin.adapter import Builtin
+from blasgate.backends.opencl import backend
 from blasgate.libraries.interface import Contract, Refused, Usage
 from blasgate_kernels import executor, preparation, programs, workspace
 from planted import Edited, Wrapped
@@ -313,3 +314,20 @@ class WrapsOffsetsAt32Bits(Wrapped):
             wrapped = ctypes.c_int32(own.offset * own.dtype.itemsize).value // own.dtype.itemsize
             placed[name] = own.without_first(own.offset - max(wrapped, 0))
         return plain(call._replace(placed=placed))
+
+
+class InDeviceMemory(Wrapped):
+    """It gets buffers and waits as on a GPU. With x_inc=2 it writes between the elements."""
+
+    def connect(self, tracer):
+        backend.HostMemory = backend.DeviceMemory
+        backend.Backend._wait = backend.Backend._sleep_until_done
+        return super().connect(tracer)
+
+    def bound(self, plain, call):
+        x = call.placed["x"]
+        if x.step == 2:
+            cl.enqueue_fill_buffer(
+                call.queue, call.buffers["x"], np.float32(1), 4 * x.offset + 4, 4
+            )
+        return plain(call)

@@ -6,6 +6,7 @@ import pytest
 
 import blasgate
 from blasgate_golden.case import parse_case
+from blasgate_golden.usage import Usage
 
 # The quick tier has the same data as the default one.
 ON_DATA = [
@@ -131,6 +132,17 @@ def test_reruns_show_a_call_that_is_wrong_now_and_then(monkeypatch):
 def test_the_default_tier_finds_races_unasked(library, routine):
     report = blasgate.check(library=library, routine=routine, precision="s")
     assert any(f.symptom == "race" and "Oclgrind" in f.device for f in report.findings)
+
+
+def test_large_far_and_shared_buffers_work_in_a_devices_own_memory():
+    shapes = ["n=3000000", "n=9,x_off=536870915", "n=9,x_off=99,buffers=shared"]
+    cases = [f"axpy/s/{shape},data=ints" for shape in shapes]
+    uses = [f"tpmv/s/n=70,usage={usage}" for usage in Usage]
+    assert check("InDeviceMemory", "", case=cases + uses).status == 0
+    (finding,) = check(
+        "InDeviceMemory", "", case=[f"{case},x_inc=2" for case in cases[:2]]
+    ).findings
+    assert (finding.symptom, finding.count) == ("into-an-input", 2)
 
 
 def test_scratch_is_reported():
