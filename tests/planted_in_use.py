@@ -257,7 +257,7 @@ class ReusesItsTable(Wrapped):
     def bound(self, plain, call):
         preparer = plain.__self__._blas._preparer
         if not hasattr(preparer, "host"):
-            preparer.host, prepare = np.zeros(1 << 23, np.uint8), preparer.prepare
+            preparer.host, prepare = np.zeros(1 << 21, np.uint8), preparer.prepare
             flags = cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
             table = cl.Buffer(call.queue.context, flags, hostbuf=preparer.host)
 
@@ -320,7 +320,7 @@ class InDeviceMemory(Wrapped):
     """It gets buffers and waits as on a GPU. With x_inc=2 it writes between the elements."""
 
     def connect(self, tracer):
-        backend.HostMemory = backend.DeviceMemory
+        backend.host_memory = backend.DeviceMemory
         backend.Backend._wait = backend.Backend._sleep_until_done
         return super().connect(tracer)
 

@@ -87,6 +87,7 @@ class Args:
     data_in: str  # the one operand that gets the special data, if not all that suit it
     buffers: str
     usage: str
+    api: str
     scale: int  # the results' binary exponent
     short: str  # the operand whose buffer lacks one element, if any
     seed: int
@@ -129,6 +130,8 @@ class DenseArgs(Args):
     d2: Array
     x1: Array
     y1: Array
+
+    older_netlib: bool = False  # see Contract
 
     # Routine.magnitude gets absolute values, and finds the original ones here.
     signed: "DenseArgs"

@@ -27,12 +27,15 @@ MODES = {
     # "shared" is one guarded buffer, in which all operands lie at their offsets.
     "buffers": ("guarded", "exact", "end", "start", "shared"),
     "usage": tuple(usage.value for usage in Usage),
+    # A host library's usual API is CBLAS, if it has that.
+    "api": ("usual", "fortran"),
 }
 _RUN_DEFAULTS = {
     "data": "both",
     "data_in": "",
     "buffers": "guarded",
     "usage": Usage.ONCE.value,
+    "api": "usual",
     "scale": 0,
     "short": "",
     "seed": 0,
@@ -140,6 +143,12 @@ class Case:
     def expressible(self, contract: Contract) -> bool:
         """Whether the library's API takes these arguments, and says what becomes of them."""
         routine, values = self.routine, vars(self.args)
+        if self.args.api == "fortran" and not contract.fortran_api:
+            return False
+        if routine.zero_alpha_reads and not contract.zero_scaling_keeps_nan:
+            is_finite = self.args.data not in (DataKind.NAN, DataKind.INF)
+            if self.args.alpha == 0 and not is_finite:
+                return False
         for operand, _, name, _ in _placing_names(routine):
             increment = values.get(name, 1)
             if increment < 0 and not contract.negative_increments:

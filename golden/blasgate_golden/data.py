@@ -91,6 +91,7 @@ class Inputs:
     ) -> DenseArgs:
         """A reference's arguments, with every array converted and some operands replaced."""
         values = dict(vars(self.case.args))
+        values["older_netlib"] = self.contract.older_netlib
         for name, dense in (self.dense | replaced).items():
             values[name] = convert(dense) if convert else dense
             if (band := self.placed[name]).by_diagonals:

@@ -1,12 +1,18 @@
 """Why a run cannot go on."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 
 
 class BlasgateError(Exception):
     """Bad usage, bad input or an unusable machine: the message says which. The exit status is 2."""
+
+
+def near_match(word: str, known: Iterable[str]) -> str:
+    """The end of a message, if the word looks like a mistyped one of these."""
+    return "".join(f"; did you mean {near}?" for near in get_close_matches(word, list(known), 1))
 
 
 def describe_unexpected(error: BaseException) -> str:

@@ -32,7 +32,8 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 def within(limit: int, name: str, content: bytes) -> bytes:
     """The content, unless it is larger than the limit."""
     if len(content) > limit:
-        raise BlasgateError(f"{name}: larger than the limit of {limit >> 20} MiB")
+        size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
+        raise BlasgateError(f"{name}: larger than the limit of {size}")
     return content
 
 

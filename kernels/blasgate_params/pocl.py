@@ -2,10 +2,10 @@
 
 import ctypes
 import os
-import platform
 from functools import cache
 from pathlib import Path
 
+from blasgate_params import processor
 from blasgate_params.identity import OpenCLDevice
 
 _WHEEL_BUILD = ("PoCL 3.0-rc2", "Release, RELOC, LLVM 14.0.6")
@@ -20,23 +20,8 @@ _TARGETS = {
 }
 
 
-@cache
-def _cpu_facts() -> dict[str, str]:
-    path = Path("/proc/cpuinfo")
-    first = path.read_text().partition("\n\n")[0] if path.exists() else ""
-    pairs = (line.partition(":") for line in first.splitlines())
-    return {key.strip(): value.strip() for key, _, value in pairs}
-
-
-def cpu_model() -> str:
-    facts = _cpu_facts()
-    numbers = (facts.get(key) for key in ("cpu family", "model", "CPU implementer", "CPU part"))
-    return "-".join(filter(None, (platform.machine(), *numbers)))
-
-
 def llvm_target() -> str:
-    flags = set(_cpu_facts().get("flags", "").split())
-    return next(name for name, needs in _TARGETS.items() if needs <= flags)
+    return next(name for name, needs in _TARGETS.items() if needs <= processor.features())
 
 
 def is_wheel(device: OpenCLDevice) -> bool:

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from blasgate.backends.opencl.calibration import Probe
+from blasgate.backends.probes import Probe
 from blasgate.timing import decision, persistence
 from blasgate.timing.baselines import Run, Stored
 from blasgate.timing.comparison import Comparison

@@ -1,8 +1,9 @@
 """Every routine, by name."""
 
 from blasgate_golden.catalogue import convolution, level1, level2, level3, rotations
+from blasgate_golden.routine import Routine
 
-ROUTINES = {
+ROUTINES: dict[str, Routine] = {
     routine.name: routine
     for module in (level1, rotations, level2, level3, convolution)
     for routine in module.ROUTINES

@@ -87,6 +87,10 @@ def _dot(args: DenseArgs) -> Any:
     return args.x @ args.y
 
 
+def _nrm2(args: DenseArgs) -> Any:
+    return norm(_forward(args) if args.older_netlib else args.x)
+
+
 SCAL = Routine(
     name="scal",
     level=1,
@@ -163,7 +167,7 @@ ROUTINES = [
         sums_in_double=True,
     ),
     replace(
-        _reduction("nrm2", precisions="hsdcz", fold=lambda args: norm(args.x), result=REAL_RESULT),
+        _reduction("nrm2", precisions="hsdcz", fold=_nrm2, result=REAL_RESULT),
         combine=np.hypot,
         exact=False,
     ),

@@ -77,7 +77,9 @@ def _rotg(args: DenseArgs) -> Outputs:
     a, b = args.a[0], args.b[0]
     is_complex = args.a.dtype.kind == "c"
     length = np.hypot(abs(a), abs(b))
-    if b == 0:
+    if is_complex and a == 0 and args.older_netlib:
+        r, c, s = b, 0, 1
+    elif b == 0:
         r, c, s = a, 1, 0
     elif is_complex:
         phase = a / abs(a) if a else 1

@@ -67,7 +67,7 @@ class _Draw:
         self._model, self._plain, self._supported, self._random = model, plain, supported, random
         library, routine = model.library, plain.routine
         self._edges = sorted({*edges_of(library, plain, model.parameters), *supported.edges}) or [4]
-        levels = factor_sets.factors(routine, plain.precision, library.contract)
+        levels = factor_sets.factors(routine, plain.precision, library.contract_of(plain))
         self._levels = supported.supported_levels(factor_sets.with_bands(levels, self._edges))
         self._budgets = Budget(routine, _USUAL), Budget(routine, _LARGE)
         self._usages = [*usages_on(device), Usage.CONTEXTS, Usage.THREADS]
@@ -142,7 +142,7 @@ def explored_cases(
     model: Model, plain: Case, device: Device, random: Random, seen: Collection[int]
 ) -> list[Case]:
     """The library supports every one. There are none if no supported case can be found."""
-    levels = factor_sets.factors(plain.routine, plain.precision, model.library.contract)
+    levels = factor_sets.factors(plain.routine, plain.precision, model.library.contract_of(plain))
     anchor = find_anchor(model.library, plain, levels)
     if anchor is None:
         return []

@@ -15,7 +15,7 @@ from blasgate.cases.real_sizes import RealSizeCases, far_offsets
 from blasgate.cases.shapes import aligned_shapes
 from blasgate.cases.simulated import largest_of_each_kernel, looping_cases
 from blasgate.cases.special import special_data_cases
-from blasgate.cases.support import SupportedPart, find_anchor, is_supported
+from blasgate.cases.support import SupportedPart, find_anchor, is_supported, is_valid
 from blasgate.cases.thresholds import threshold_cases
 from blasgate.cases.uses import use_cases
 from blasgate.grouping import grouped
@@ -33,7 +33,7 @@ _SEEDS = 28
 
 def edges_of(library: Library, case: Case, parameters: Parameters, only: str = "") -> list[int]:
     """The tile sizes, vector widths and thresholds in effect for the case's routine, ascending."""
-    edges: set[int] = set()
+    edges = set() if only else set(library.edges)
     for tunable in library.families_of(case.routine.name, case.precision.letter):
         family = tunable.family
         for key in family.keys:
@@ -47,7 +47,7 @@ def touching_guard_page(case: Case, library: Library) -> Case:
     if case.args.buffers != "end":
         return case
     offsets = {}
-    for name, placement in placements(case, library.contract).items():
+    for name, placement in placements(case, library.contract_of(case)).items():
         if placement.offset % 2:
             alignment = BUFFER_ALIGNMENT // placement.dtype.itemsize
             offsets[f"{name}_off"] = placement.offset + -placement.extent % alignment
@@ -64,7 +64,8 @@ class _Generator:
         self._model, self._plain, self._supported = model, plain, supported
         self._edges, self._effort = edges, effort
         self._random = Random(plain.id)
-        levels = factor_sets.factors(plain.routine, plain.precision, model.library.contract)
+        self._contract = model.library.contract_of(plain)
+        levels = factor_sets.factors(plain.routine, plain.precision, self._contract)
         self._levels = supported.supported_levels(factor_sets.with_bands(levels, edges))
         self._anchors: list[Case] = []
 
@@ -112,7 +113,7 @@ class _Generator:
         else:
             cases += self._completing_paths(cases)
         if effort.edge_cases:
-            cases += self._supported.edge_cases(edge_cases(self._ordinary(), library.contract))
+            cases += self._supported.edge_cases(edge_cases(self._ordinary(), self._contract))
         elif not effort.each_kernel:
             cases += self._supported.edge_cases(empty_sums(self._ordinary()))
         first_seed = self._random.randrange(100)
@@ -145,6 +146,25 @@ class _Generator:
             yield from far_offsets(examples, device)
 
 
+def _through_both_apis(library: Library, cases: list[Case]) -> list[Case]:
+    """They share kernels, and so take turns. Each has its own checks and early returns, though."""
+    both = []
+    for number, case in enumerate(cases):
+        twin = case.rerun(api="fortran")
+        if not is_supported(library, twin):
+            both.append(case)
+        elif is_valid(library, case) and not _has_little_to_do(case):
+            both.append(twin if number % 2 else case)
+        else:
+            both += case, twin
+    return both
+
+
+def _has_little_to_do(case: Case) -> bool:
+    args, sizes = vars(case.args), case.routine.dimensions
+    return not sizes or any(args.get(name) == 0 for name in ("alpha", *sizes))
+
+
 def generate(
     library: Library,
     plain: Case,
@@ -161,7 +181,7 @@ def generate(
     ways of use depend on the device. The costliest of them go to the precision that `leads`.
     A simulator gets only the kernels of `family`, if one is named.
     """
-    levels = factor_sets.factors(plain.routine, plain.precision, library.contract)
+    levels = factor_sets.factors(plain.routine, plain.precision, library.contract_of(plain))
     anchor = find_anchor(library, plain, levels)
     if anchor is None:
         return []
@@ -178,5 +198,7 @@ def generate(
     if examples and device and effort.real_sizes and not device.is_emulated:
         more += generator.large_cases(effort.real_sizes, device, examples, leads)
     cases += filter(model.is_valid, more)
+    if library.contract_of(plain).fortran_api:
+        cases = _through_both_apis(library, cases)
     # Threads must find the routine's programs unbuilt, and its lazy set-up still to be done.
     return sorted(dict.fromkeys(cases), key=lambda case: case.args.usage != Usage.THREADS)

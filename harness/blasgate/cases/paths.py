@@ -48,7 +48,7 @@ class PathCover:
                 met.add(_orientation(case))
 
     def _add(self, case: Case) -> None:
-        if case not in self.added:
+        if case not in self.added and self._model.is_valid(case):
             self._note(case)
             self.added[case] = None
 

@@ -12,13 +12,12 @@ from math import prod
 from random import Random
 from typing import Any
 
-from blasgate.cases.effort import Effort
-from blasgate.cases.factors import Factors, general_scalars
+from blasgate.cases.effort import EFFORTS, Effort
+from blasgate.cases.factors import Factors, factors, general_scalars
 from blasgate.cases.shapes import COUNTS, Budget, Shape, lengths_of, shape_of
 from blasgate.libraries.interface import Library, Support
 from blasgate_golden import sharing
 from blasgate_golden.case import Case
-from blasgate_golden.contract import Contract
 from blasgate_golden.dispatch.trace import ceil_to
 from blasgate_golden.routine import Routine
 from blasgate_golden.storage import placements
@@ -34,8 +33,9 @@ _BASES = 8  # how many generated cases are tried for a missing pair of levels
 _Setting = tuple[str, Any]  # an argument's name and value
 
 
-def _is_promised(contract: Contract, case: Case) -> bool:
+def _is_promised(library: Library, case: Case) -> bool:
     """Whether the library promises anything of this way of making a call."""
+    contract = library.contract_of(case)
     if case.args.usage in contract.unpromised:
         return False
     if not sharing.is_crowded(case):
@@ -49,11 +49,11 @@ def _is_promised(contract: Contract, case: Case) -> bool:
 
 def is_supported(library: Library, case: Case) -> bool:
     """Whether the call may be made: it is valid, or the library promises to refuse it."""
-    return library.support(case) is not Support.UNSUPPORTED and _is_promised(library.contract, case)
+    return library.support(case) is not Support.UNSUPPORTED and _is_promised(library, case)
 
 
 def is_valid(library: Library, case: Case) -> bool:
-    return library.support(case) is Support.VALID and _is_promised(library.contract, case)
+    return library.support(case) is Support.VALID and _is_promised(library, case)
 
 
 def _option_sets(routine: Routine) -> Iterator[dict[str, str]]:
@@ -273,3 +273,15 @@ class SupportedPart:
                 short = moved.args.short
                 if not short or placements(moved)[short].extent > 1:  # no buffer can be empty
                     yield moved
+
+
+def supported_like(library: Library, cases: Sequence[Case]) -> list[Case]:
+    """Valid calls of about the sizes of these, which are all of one routine and precision."""
+    if all(is_valid(library, case) for case in cases):
+        return list(cases)
+    plain = Case(cases[0].routine, cases[0].precision, overrides=cases[0].overrides)
+    levels = factors(plain.routine, plain.precision, library.contract_of(plain))
+    if (anchor := find_anchor(library, plain, levels)) is None:
+        return []
+    moved = map(SupportedPart(library, anchor, EFFORTS["default"]).at_this_size, cases)
+    return list(dict.fromkeys(case for case in moved if is_valid(library, case)))

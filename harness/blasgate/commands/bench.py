@@ -4,6 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache, partial
 
+from msgspec.structs import replace
+
+from blasgate.cases.support import is_valid, supported_like
 from blasgate.commands import selection
 from blasgate.commands.delivery import Show
 from blasgate.commands.flags import BenchOptions
@@ -15,7 +18,7 @@ from blasgate.engine.subject import Subject
 from blasgate.errors import BlasgateError
 from blasgate.files import digest_of
 from blasgate.libraries.interface import Library, Support
-from blasgate.model.device import Device
+from blasgate.model.device import Device, DeviceKind
 from blasgate.model.report import Cell, Evidence, Report, Skipped, TimingVerdict
 from blasgate.timing import stopwatch
 from blasgate.timing.baselines import Baselines, Stored, driver_of
@@ -26,13 +29,13 @@ from blasgate.timing.outcome import finding_of, timing_of, why_unjudged
 from blasgate.timing.recording import record
 from blasgate.timing.sampling import Sampler
 from blasgate.timing.workload import workload
-from blasgate_golden.case import Case
+from blasgate_golden.case import Case, Overrides
 from blasgate_golden.catalogue import ROUTINES
 
 
 def require_valid(library: Library, case: Case) -> None:
     if library.support(case) is Support.MUST_REFUSE:
-        invalid = case.invalidity(library.contract) or "arguments that the library refuses"
+        invalid = case.invalidity(library.contract_of(case)) or "arguments that the library refuses"
         raise BlasgateError(f"{case.id} cannot be timed: it has {invalid}")
 
 
@@ -42,11 +45,17 @@ def _usual_precisions(routine: str, precisions: str) -> str:
     return first + "d" if routine == "gemm" and "d" in precisions.replace(first, "") else first
 
 
+def _under(library: Library, case: Case, overrides: Overrides) -> Case:
+    return case.with_overrides(
+        library.relevant(overrides, case.routine.name, case.precision.letter)
+    )
+
+
 class _Bench:
     def __init__(self, options: BenchOptions, show: Show, stack: ExitStack) -> None:
         self._options, self._show = options, show
         self._filter, self._shard = Filter.of(options), Shard.parse(options.shard)
-        subject = Subject.named(options.library, options.database)
+        subject = selection.subject_of(options)
         self._engine = stack.enter_context(Engine(subject, timeout=options.timeout, timed=True))
         self._library = self._engine.library
         # Where no other library is named, the other side differs in its parameters alone.
@@ -64,6 +73,7 @@ class _Bench:
         self._cases += selection.cases_named("--shape", options.shape)
         self._cases += filter(self._filter.includes, selection.workload_in_files(options))
         self._refuse_bad_usage()
+        self._others_devices: dict[Device, Device] = {}
         self._report = Report("bench", options.library, shards=self._shard.names)
 
     def _refuse_bad_usage(self) -> None:
@@ -78,24 +88,32 @@ class _Bench:
         for case in self._cases:
             require_valid(self._library, selection.under_overrides(self._library, case, {}))
 
+    def _supported(self, cases: list[Case], device: Device) -> list[Case]:
+        """The cases, moved to shapes that each side supports with its parameters."""
+        sides = [(self._library.on(device), self._set)]
+        if self._other:
+            sides.append((self._other.library.on(device), self._against_set))
+        for library, overrides in sides:
+            cases = supported_like(library, [_under(library, case, overrides) for case in cases])
+        return [
+            case.with_overrides({})
+            for case in cases
+            if all(is_valid(lib, _under(lib, case, overrides)) for lib, overrides in sides)
+        ]
+
     def _workload(self, device: Device) -> Iterator[Case]:
         skipped = self._report.skipped
         for routine, precisions in self._filter.runnable(self._libraries, device, skipped).items():
             if not self._filter.named_precisions:
                 precisions = _usual_precisions(routine, precisions)
             for precision in precisions:
-                cases = workload(ROUTINES[routine], precision, device.kind)
-                valid = [
-                    case
-                    for case in cases
-                    if all(library.support(case) is Support.VALID for library in self._libraries)
-                ]
+                valid = self._supported(workload(ROUTINES[routine], precision, device.kind), device)
                 yield from valid
-                if len(valid) < len(cases):
-                    blocks = not valid and routine in self._filter.named_routines
+                if not valid:
+                    blocks = routine in self._filter.named_routines
                     what = (f"{routine}/{precision}",)
                     skipped.append(
-                        Skipped(device.label, "not all its shapes are supported", what, blocks)
+                        Skipped(device.label, "none of its shapes is supported", what, blocks)
                     )
 
     def _comparisons(self, device: Device) -> list[Comparison]:
@@ -155,13 +173,27 @@ class _Bench:
             baselines.save(entries)
             self._report.notes.append(f"Saved {len(entries)} cases in {baselines.path}.")
 
+    def _connect_other(self, device: Device) -> Device:
+        """Gives its device: the same one, unless either side is a host library."""
+        other = self._other
+        if not other or other is self._engine:
+            return device
+        if not (device.is_host or other.library.runs_on_host):
+            other.connect(device)
+            return device
+        is_forced = device.variables and other.library.name == self._library.name
+        (own,) = other.open(device.selector if is_forced else DeviceKind.CPU)
+        self._report.notes.append(f"{self._options.against} runs on {own.label}.")
+        return replace(own, cache_bytes=device.cache_bytes)  # so that both flush in the same cases
+
     def _time(
         self, comparisons: Sequence[Comparison], device: Device, baselines: Baselines
     ) -> None:
         options, other = self._options, self._other
         name = f"the other side, {options.against}," if options.against else "the other side"
+        worker = other.worker if other else None
         sampler = Sampler(
-            device, self._engine.worker, other.worker if other else None, self._show, name
+            device, self._engine.worker, worker, self._show, name, self._others_devices[device]
         )
         stored = {} if other else baselines.load()
         if options.save:
@@ -190,7 +222,7 @@ class _Bench:
         )
         for comparison in comparisons:
             case, timing = comparison.case, timing_of(comparison, device)
-            if timing.rate:
+            if timing.rate and not device.is_host:  # numpy's work is no ceiling for it
                 timing.ceiling = ceiling(ceiling_probe_for(case))
             report.timings.append(timing)
             ran = int(bool(comparison.setup or comparison.failure))
@@ -217,8 +249,7 @@ class _Bench:
         if other:
             other.worker.start()
         devices = engine.open(self._options.device)
-        if other and other is not engine:
-            other.connect(devices[-1])
+        self._others_devices = {device: self._connect_other(device) for device in devices}
         self._report.devices = [device.label for device in devices]
         files = [
             Baselines(self._options.baselines, self._library.name, device) for device in devices

@@ -11,6 +11,7 @@ import msgspec
 from blasgate.commands.flags import ALL_OPTIONS, Flag, Form, Options, flags_of
 from blasgate.errors import BlasgateError
 from blasgate.files import read_toml
+from blasgate.libraries import naming
 
 O = TypeVar("O", bound=Options)  # noqa: E741
 # A flag that says what to run replaces these of the file, which would have it run something else.
@@ -76,16 +77,12 @@ def _own_table(path: Path) -> dict[str, Any] | None:
     return tables[0] if tables else None
 
 
-def _is_path(flag: Flag, value: str, folder: Path) -> bool:
-    if flag.form is Form.SUBJECT:
-        return "/" in value or (folder / value).is_file()
-    return flag.form in (Form.INPUT, Form.OUTPUT)
-
-
 def _located(flag: Flag, value: Any, folder: Path) -> Any:
     if isinstance(value, tuple):
         return tuple(_located(flag, part, folder) for part in value)
-    return str(folder / value) if value and _is_path(flag, value, folder) else value
+    if value and flag.form is Form.SUBJECT:
+        return naming.located(value, folder)
+    return str(folder / value) if value and flag.form in (Form.INPUT, Form.OUTPUT) else value
 
 
 def _project_values() -> dict[str, Any]:

@@ -12,6 +12,7 @@ from blasgate.commands.configuration import load_options
 from blasgate.commands.flags import Form, ReportFlags, flags_of
 from blasgate.errors import BlasgateError, only_blasgate_errors
 from blasgate.files import write_atomically
+from blasgate.libraries import naming
 from blasgate.model.report import Report, Skipped
 from blasgate.model.verdict import conclude
 from blasgate.reports import console, github
@@ -52,7 +53,9 @@ class ReportFiles:
             value = getattr(options, flag.name)
             if value and flag.form is Form.OUTPUT:
                 self._paths[flag.name] = Path(value)
-            elif value and flag.form in (Form.INPUT, Form.SUBJECT) and value != ".":
+            elif value and flag.form is Form.SUBJECT:
+                read += naming.files_of(value)
+            elif value and flag.form is Form.INPUT and value != ".":
                 read += value if flag.repeats else [value]
         files = [
             path.resolve() for path in self._paths.values() if path.is_file() or not path.exists()

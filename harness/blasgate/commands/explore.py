@@ -17,7 +17,6 @@ from blasgate.commands.selection import Filter
 from blasgate.engine.engine import Engine
 from blasgate.engine.jobs import Job, jobs_of
 from blasgate.engine.results import JobResult
-from blasgate.engine.subject import Subject
 from blasgate.engine.worker import Worker
 from blasgate.errors import BlasgateError
 from blasgate.files import digest_of
@@ -110,7 +109,7 @@ class _Exploration:
 
     def run(self) -> None:
         engine, report, wanted = self._engine, self.report, Filter.of(self._options)
-        devices = engine.open(self._options.device)
+        devices = engine.open(self._options.device, every_kernel_set=True)
         runnable = {d: wanted.runnable([engine.library], d, report.skipped) for d in devices}
         if not any(runnable.values()):
             raise selection.nothing_selected(report.skipped)
@@ -134,7 +133,7 @@ class _Exploration:
 
 
 def run_explore(options: ExploreOptions, show: Show) -> Report:
-    subject = Subject.named(options.library, options.database)
+    subject = selection.subject_of(options)
     if options.output and Path(options.output).is_dir():
         raise BlasgateError(f"--output is to be a file of cases, and {options.output} is a folder")
     with Engine(

@@ -70,16 +70,20 @@ class SubjectFlags(Options):
     library: str = flag(
         "builtin",
         "NAME",
-        "builtin (the default), clblast, the path of a CLBlast build, or an adapter.",
+        "builtin (the default), clblast, a shared library, a kernel's .toml, or an adapter.",
         form=Form.SUBJECT,
     )
     database: str = flag(
-        "", "DIR", "Your own tuning database for the builtin library.", form=Form.INPUT
+        "", "DIR", "A tuning database of your own, for the library to read.", form=Form.INPUT
+    )
+    contract: str = flag(
+        "", "FILE", "Where the library says that it differs from Netlib.", form=Form.INPUT
     )
     device: str = flag(
         "",
         "DEVICE",
-        "cpu, gpu, an index or part of a name. Default: one CPU and every GPU.",
+        "cpu, gpu, an index, part of a name, or a host library's set of kernels. "
+        "Default: one CPU and every GPU.",
         form=Form.LIST,
     )
     timeout: float = flag(
@@ -231,7 +235,10 @@ class TuneOptions(
     ReportFlags, JobsFlag, KnownFlag, CasesFlag, ShapeFlag, FamilyFlags, FilterFlags, SubjectFlags
 ):
     output: str = flag(
-        "", "DIR", "Where results go. Default: --database, or else tuning/.", form=Form.INPUT
+        "",
+        "DIR",
+        "Where results go. Default: --database, the library's own folder, or tuning/.",
+        form=Form.INPUT,
     )
 
 

@@ -24,5 +24,7 @@ def with_replay(
         words += "--library", subject.name
     if subject.database:
         words += "--database", subject.database
+    if subject.contract:
+        words += "--contract", subject.contract
     words += "--device", device.selector, *flags, "--case", finding.case
     return replace(finding, replay=shlex.join(words))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -10,7 +9,8 @@ from blasgate.cases.support import is_supported
 from blasgate.commands.case_files import read_cases
 from blasgate.commands.flags import CasesFlag, FilterFlags, SubjectFlags
 from blasgate.engine.one_case import refuse_impossible
-from blasgate.errors import BlasgateError
+from blasgate.engine.subject import Subject
+from blasgate.errors import BlasgateError, near_match
 from blasgate.libraries.interface import Library
 from blasgate.model.device import Device
 from blasgate.model.report import Skipped
@@ -27,14 +27,15 @@ def _words(text: str) -> list[str]:
     return list(dict.fromkeys(text.lower().replace(",", " ").split()))
 
 
+def subject_of(options: SubjectFlags) -> Subject:
+    return Subject.named(options.library, options.database, options.contract)
+
+
 def routines_named(text: str) -> list[str]:
     names = list(dict.fromkeys(ALIASES.get(name, name) for name in _words(text)))
     for name in names:
         if name not in ROUTINES:
-            hint = "".join(
-                f"; did you mean {near}?" for near in get_close_matches(name, ROUTINES, 1)
-            )
-            raise BlasgateError(f"there is no routine {name!r}{hint}")
+            raise BlasgateError(f"there is no routine {name!r}{near_match(name, ROUTINES)}")
     return names
 
 
@@ -173,7 +174,10 @@ def runnable_cases(
     for case in cases:
         routine, precision = case.routine.name, case.precision.letter
         reasons = (library.why_not_runnable(routine, precision, device) for library in libraries)
-        if reason := next(filter(None, reasons), ""):
+        reason = next(filter(None, reasons), "")
+        if not (reason or is_supported(libraries[0].on(device), case)):
+            reason = f"{libraries[0].name} does not support it with this device's parameters"
+        if reason:
             skipped.append(Skipped(device.label, reason, (case.id,), blocks=True))
         else:
             yield case

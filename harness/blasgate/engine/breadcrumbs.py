@@ -10,7 +10,7 @@ import os
 from blasgate_golden.routine import DataKind
 
 _DATA_KINDS = (None, *DataKind)
-_NAME_BYTES = 4000
+_NAME_BYTES, _FAULT_BYTES = 4000, 256
 
 
 class _Page(ctypes.Structure):
@@ -18,6 +18,7 @@ class _Page(ctypes.Structure):
         ("position", ctypes.c_int64),
         ("data", ctypes.c_int32),
         ("used", ctypes.c_int32),
+        ("fault", ctypes.c_char * _FAULT_BYTES),
     )
 
 
@@ -46,6 +47,14 @@ class Breadcrumbs:
             used = 0
         self._memory[_NAMES_START + used : _NAMES_START + used + len(line)] = line
         self._page.used = used + len(line)
+
+    def faulting(self, description: str) -> None:
+        """Notes which access is about to end the process."""
+        self._page.fault = description.encode()[:_FAULT_BYTES]
+
+    @property
+    def fault(self) -> str:
+        return bytes(self._page.fault).decode(errors="replace")
 
     @property
     def position(self) -> int:

@@ -6,7 +6,7 @@ from blasgate.backends.opencl import errors as opencl
 from blasgate.engine.context import InvalidParameters, WorkerContext
 from blasgate.engine.output import clear_output, read_output
 from blasgate.errors import BlasgateError
-from blasgate.libraries.interface import Call, Refused
+from blasgate.libraries.interface import Call, Refused, Support
 from blasgate.model.failure import CallFailed, Failure, excerpt
 from blasgate.model.symptoms import Symptom
 from blasgate_golden.case import Case
@@ -70,6 +70,15 @@ def parameters_for(context: WorkerContext, case: Case) -> Parameters | Failure:
         if not (opencl.as_refusal(error) or isinstance(error, context.library.refusals)):
             raise
         return _refusal(context, error).of_valid_call(case)
+
+
+def parameters_for_call(context: WorkerContext, case: Case) -> Parameters | Failure:
+    """As `parameters_for`, for a case that is to be run. Its support may depend on them."""
+    parameters = parameters_for(context, case)
+    if isinstance(parameters, Failure) or context.library.support(case) is not Support.UNSUPPORTED:
+        return parameters
+    message = f"{context.library.name} does not support the call with these parameters"
+    return Failure(symptom=Symptom.BREAKS_A_RULE, message=message, case=case.id)
 
 
 def attempt(context: WorkerContext, call: Call) -> object:

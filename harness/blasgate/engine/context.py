@@ -1,8 +1,8 @@
 """What a worker holds: a device at work, and the library under test."""
 
-from dataclasses import replace
 from functools import cached_property
 
+from blasgate.backends.host.backend import HostBackend
 from blasgate.backends.opencl.backend import Backend
 from blasgate.engine.breadcrumbs import Breadcrumbs
 from blasgate.engine.subject import Subject
@@ -23,7 +23,8 @@ class InvalidParameters(BlasgateError):
 
 class WorkerContext:
     def __init__(self, subject: Subject, breadcrumbs: Breadcrumbs) -> None:
-        self._subject, self.breadcrumbs = subject, breadcrumbs
+        self.subject, self.breadcrumbs = subject, breadcrumbs
+        self.is_diagnosing = False  # a call that is known to crash runs again, to say where
         self.chosen_device: Device | None = None
         self._applied: tuple[str, str, Overrides] | None = None
         self._parameters: Parameters = {}
@@ -34,41 +35,48 @@ class WorkerContext:
         return self.chosen_device
 
     @cached_property
-    def backend(self) -> Backend:
+    def backend(self) -> Backend | HostBackend:
+        if self.device.is_host:
+            return HostBackend(self.device)
         return Backend(self.device, self.breadcrumbs.launching)
+
+    @property
+    def opencl(self) -> Backend:
+        """For the ways of use that need queues, events or contexts."""
+        if not isinstance(self.backend, Backend):
+            raise BlasgateError("a host library has no queues, events or contexts")
+        return self.backend
 
     @cached_property
     def library(self) -> Library:
-        return self._subject.library
+        return self.subject.library.on(self.device)
 
     @cached_property
     def connection(self) -> Connection:
         return self.library.connect(self.backend.tracer)
 
-    def sibling(self, backend: Backend) -> "WorkerContext":
+    def sibling(self, backend: Backend | HostBackend) -> "WorkerContext":
         """Another connection to the library, which starts with nothing of its own."""
-        other = WorkerContext(self._subject, self.breadcrumbs)
+        other = WorkerContext(self.subject, self.breadcrumbs)
+        other.is_diagnosing = self.is_diagnosing
         other.chosen_device, other.backend = self.device, backend
         return other
 
     @cached_property
     def in_second_context(self) -> "WorkerContext":
-        return self.sibling(self.backend.in_new_context())
+        return self.sibling(self.opencl.in_new_context())
 
     @cached_property
     def for_threads(self) -> list["WorkerContext"]:
         """Each has a queue of its own."""
         return [self.sibling(self.backend.on_new_queue()) for _ in range(THREADS)]
 
-    @cached_property
-    def _flushing_contract(self) -> Contract:
-        return replace(self.library.contract, keeps_subnormals=False)
-
     def contract(self, case: Case) -> Contract:
         """What the library and the device promise together."""
+        contract = self.library.contract_of(case)
         if case.precision.letter in self.device.subnormals:
-            return self.library.contract
-        return self._flushing_contract
+            return contract
+        return contract.without_subnormals
 
     def apply(self, case: Case, *, afresh: bool = False) -> Parameters:
         """Puts the case's overrides, and no others, into effect; returns all parameters then."""

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from blasgate.backends.host import devices as host
 from blasgate.backends.opencl import devices as opencl
 from blasgate.engine.context import WorkerContext
+from blasgate.engine.processes import cores
 from blasgate.engine.recovery import despite_mishaps
 from blasgate.engine.worker import Worker
 from blasgate.errors import BlasgateError
@@ -20,11 +22,14 @@ _INSTALL = (
 
 
 def _list_devices(context: WorkerContext) -> list[Device]:
+    library = context.subject.library
+    if library.runs_on_host:
+        return host.list_devices(library.kernel_sets(), cores())
     return opencl.list_devices()
 
 
 def _why_unusable(context: WorkerContext) -> str:
-    return context.backend.why_unusable()
+    return context.opencl.why_unusable()
 
 
 def discover(worker: Worker) -> list[Device]:
@@ -36,7 +41,7 @@ def discover(worker: Worker) -> list[Device]:
 
 def proved(worker: Worker, device: Device) -> Device:
     """The device, with the reason if it cannot build and run a kernel."""
-    if device.error:
+    if device.error or device.is_host:
         return device
     try:
         error = despite_mishaps(worker, lambda: worker.on(device).call(_why_unusable))
@@ -58,7 +63,14 @@ def _one_cpu(worker: Worker, devices: Sequence[Device]) -> list[Device]:
     return tried[:1]
 
 
+def _with_kernel_set(device: Device) -> Device:
+    name = device.kernel_set.lower()
+    return replace(device, selector=name or DeviceKind.CPU.value, slot=name)
+
+
 def _matching(worker: Worker, devices: Sequence[Device], word: str) -> list[Device]:
+    if named := [device for device in devices if word == device.kernel_set.lower()]:
+        return named
     if word == DeviceKind.CPU:
         return _one_cpu(worker, devices)
     if word in (DeviceKind.GPU, DeviceKind.SIMULATOR):
@@ -85,6 +97,8 @@ def _words(wanted: str, devices: Sequence[Device]) -> list[str]:
 
 def _no_match(word: str, devices: Sequence[Device]) -> BlasgateError:
     found = "".join(f"\n  {device.index}: {device.label}" for device in devices) or " none"
+    if devices and devices[0].is_host:
+        return BlasgateError(f"{word!r} is none of this host library's devices here:{found}")
     if word == DeviceKind.GPU:
         return BlasgateError(f"no GPU was found; install its OpenCL driver. Found:{found}")
     return BlasgateError(f"no device matches {word!r}. Found:{found}")
@@ -96,18 +110,20 @@ def _with_slots(devices: Sequence[Device]) -> list[Device]:
     for device in devices:
         counts[device.kind] += 1
         number = counts[device.kind] if counts[device.kind] > 1 else ""
-        numbered.append(replace(device, slot=f"{device.kind}{number}"))
+        numbered.append(replace(device, slot=device.slot or f"{device.kind}{number}"))
     return numbered
 
 
-def select(worker: Worker, wanted: str, *, with_simulator: bool = False) -> list[Device]:
+def select(
+    worker: Worker, wanted: str, *, with_simulator: bool = False, every_kernel_set: bool = False
+) -> list[Device]:
     """The devices of `--device`, or by default one CPU and every GPU. Each must work."""
     devices = discover(worker)
     words = _words(wanted, devices)
     default = [DeviceKind.CPU, DeviceKind.GPU]
     if with_simulator:
         default.append(DeviceKind.SIMULATOR)
-    chosen: dict[int, Device] = {}
+    chosen = {d.index: d for d in devices if d.is_host and every_kernel_set and not words}
     for word in words or [kind.value for kind in default]:
         matches = _matching(worker, devices, word)
         if words and not matches:
@@ -117,4 +133,4 @@ def select(worker: Worker, wanted: str, *, with_simulator: bool = False) -> list
         raise BlasgateError(f"no OpenCL CPU or GPU was found. {_INSTALL}")
     if broken := [f"{device.label}: {device.error}" for device in chosen.values() if device.error]:
         raise BlasgateError("\n".join(broken))
-    return _with_slots(list(chosen.values()))
+    return _with_slots([_with_kernel_set(d) if d.is_host else d for d in chosen.values()])

@@ -86,9 +86,13 @@ class Engine:
             raise BlasgateError(f"{self.subject.name} cannot be loaded: {failed}") from None
         self.code_fingerprint = fingerprint.code_fingerprint(self.subject, reported)
 
-    def open(self, wanted: str, *, with_simulator: bool = False) -> list[Device]:
+    def open(
+        self, wanted: str, *, with_simulator: bool = False, every_kernel_set: bool = False
+    ) -> list[Device]:
         """Chooses the devices of `--device`, and connects to the library."""
-        self.devices = select(self.worker, wanted, with_simulator=with_simulator)
+        self.devices = select(
+            self.worker, wanted, with_simulator=with_simulator, every_kernel_set=every_kernel_set
+        )
         self.connect(self.devices[-1])
         return self.devices
 

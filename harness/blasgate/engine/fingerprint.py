@@ -47,7 +47,9 @@ def _source_digest(library: Library) -> str:
 
 def code_fingerprint(subject: Subject, reported: str) -> str:
     """All but the tuning rows. `reported` is the digest of what the adapter itself reports."""
-    return digest_of(subject.adapter, _source_digest(subject.library), reported, build_settings())
+    library = subject.library
+    source = type(library).__qualname__, _source_digest(library)
+    return digest_of(source, library.contract, reported, build_settings())
 
 
 def with_rows(code: str, library: Library) -> str:

@@ -4,14 +4,13 @@ import cmath
 import operator
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
-from blasgate.errors import BlasgateError
+from blasgate.errors import BlasgateError, near_match
 from blasgate.files import digest_of, read_toml
 from blasgate.libraries.interface import Library
 from blasgate.model.failure import Failure
@@ -120,8 +119,7 @@ def _vocabulary(routines: Iterable[str], library: Library) -> _Vocabulary:
 def _require(words: Iterable[str], known: Collection[str], what: str) -> None:
     for word in words:
         if word not in known:
-            hint = "".join(f"; did you mean {near}?" for near in get_close_matches(word, known, 1))
-            raise ValueError(f"{word!r} is no {what}{hint}")
+            raise ValueError(f"{word!r} is no {what}{near_match(word, known)}")
 
 
 class Rule:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from blasgate.backends.faults import catching_faults
 from blasgate.engine import poison
 from blasgate.engine.calls import Refusal, enqueue
 from blasgate.engine.context import WorkerContext
@@ -108,6 +109,20 @@ class _Buffer:
                 outputs[name] = placement.read(self.region.image[self.region.start :])
                 self._undo_output(name)
 
+    def describe_fault(self, address: int) -> str:
+        """The access, if it is to one of this buffer's fences."""
+        position = self.region.element_at_fence(address)
+        if position is None:
+            return ""
+        position += self._skipped
+        name = (min if position < 0 else max)(self.placed, key=lambda n: self.placed[n].extent)
+        placement = self._inputs.placed[name]
+        side = "before the start" if position < 0 else "past the end"
+        return (
+            f"it touched element {position} of the buffer, {side} of {name}, "
+            f"which lies from {placement.offset} to {placement.extent - 1}"
+        )
+
     def stray(self) -> Stray | None:
         image = self.region.image
         before: bytearray | Array
@@ -149,6 +164,10 @@ class Stage:
                 handles[name] = handle
         self.call = Call(inputs.case, inputs.scalars, inputs.placed, handles, self._backend.queue)
 
+    def describe_fault(self, address: int) -> str:
+        descriptions = (buffer.describe_fault(address) for buffer in self._buffers)
+        return next(filter(None, descriptions), f"it touched {address:#x}, outside all operands")
+
     def inspect(self, refusal: Refusal | None) -> Observation:
         """Waits for the watched queue, and looks at what has become of the buffers."""
         launches = self._backend.finish([buffer.region for buffer in self._buffers])
@@ -159,7 +178,7 @@ class Stage:
                 buffer.take_outputs(outputs)
             if stray := buffer.stray():
                 strays.append(stray)
-        return Observation(refusal, launches, outputs, strays, self._backend.tracer.scratch.take())
+        return Observation(refusal, launches, outputs, strays, self._backend.tracer.take_scratch())
 
 
 def observe(
@@ -170,5 +189,13 @@ def observe(
     valid: bool = True,
 ) -> Observation:
     stage = Stage(context, inputs, leaks, valid=valid)
-    context.backend.tracer.scratch.take()  # of what came before
-    return stage.inspect(enqueue(context, stage.call, inputs.kind))
+    context.backend.tracer.take_scratch()  # of what came before
+    if not context.is_diagnosing:
+        return stage.inspect(enqueue(context, stage.call, inputs.kind))
+
+    def note(address: int) -> bool:
+        context.breadcrumbs.faulting(stage.describe_fault(address))
+        return False
+
+    with catching_faults(note):
+        return stage.inspect(enqueue(context, stage.call, inputs.kind))

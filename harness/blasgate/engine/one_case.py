@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from blasgate.engine import poison
-from blasgate.engine.calls import parameters_for
+from blasgate.engine.calls import parameters_for_call
 from blasgate.engine.context import WorkerContext
 from blasgate.engine.observation import observe
 from blasgate.engine.one_call import (
@@ -80,9 +80,9 @@ def _check_in_use(context: WorkerContext, case: Case) -> CaseResult:
 
 def check_case(context: WorkerContext, case: Case) -> CaseResult:
     """Checks the status, the memory, the values and the dispatch. A failed build raises."""
-    if isinstance(failure := parameters_for(context, case), Failure):
+    if isinstance(failure := parameters_for_call(context, case), Failure):
         return CaseResult([failure])
-    contract = context.library.contract
+    contract = context.contract(case)
     placed = placements(case, contract)
     if context.library.support(case) is Support.MUST_REFUSE:
         seen = observe(context, Inputs(case, data_kinds(case)[0], placed, contract), valid=False)
@@ -99,9 +99,9 @@ def check_case(context: WorkerContext, case: Case) -> CaseResult:
 
 
 def check_stepwise(context: WorkerContext, case: Case) -> CaseResult:
-    """Waits after each launch, so that the last kernel before a crash is the one that crashed."""
-    context.backend.tracer.waits_after_each = True
+    """Waits after each launch, so that a crash leaves the kernel and the access that it came of."""
+    context.backend.tracer.waits_after_each = context.is_diagnosing = True
     try:
         return check_case(context, case)
     finally:
-        context.backend.tracer.waits_after_each = False
+        context.backend.tracer.waits_after_each = context.is_diagnosing = False

@@ -1,4 +1,4 @@
-"""Makes a failure easy to read: the smallest case that shows it, and the kernel that crashes."""
+"""Makes a failure easy to read: the smallest case that shows it, and where it crashes."""
 
 from collections.abc import Callable, Iterable
 
@@ -6,6 +6,7 @@ from blasgate.cases.shrink import shrink, shrink_parameters
 from blasgate.cases.support import is_supported
 from blasgate.engine.one_case import check_case, check_stepwise
 from blasgate.engine.worker import Worker
+from blasgate.model.device import DeviceKind
 from blasgate.model.failure import CallFailed, Failure
 from blasgate.model.symptoms import Symptom
 from blasgate_golden.case import Case, parse_case
@@ -57,6 +58,7 @@ def reduced(
         if with_parameters and case.overrides:
             case = shrink_parameters(library, case, still_fails, tries)
         shrink(case, still_fails, tries)
-    if best.symptom is Symptom.CRASH and len(best.kernels) > 1:
+    has_fences = worker.device is not None and worker.device.kind is DeviceKind.CPU
+    if best.symptom is Symptom.CRASH and (has_fences or len(best.kernels) > 1):
         still_fails(parse_case(best.case), stepwise=True)
     return best

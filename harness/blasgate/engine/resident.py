@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blasgate.engine.calls import enqueue, parameters_for
+from blasgate.engine.calls import enqueue, parameters_for_call
 from blasgate.engine.context import WorkerContext
 from blasgate.engine.description import wrong_result
 from blasgate.engine.dispatch import Dispatch, check_dispatch, families_at_work
@@ -44,9 +44,9 @@ class Operands:
 
     def __init__(self, context: WorkerContext, case: Case) -> None:
         self.case, self._context = case, context
-        self._placed = placements(case, context.library.contract)
+        self._placed = placements(case, context.contract(case))
         self._steady_scalars: dict[str, Any] | None = None  # while the buffers hold timing data
-        self._buffers = {
+        self._buffers: dict[str, Any] = {
             name: context.backend.allocate(max(placement.extent, 1) * placement.dtype.itemsize)
             for name, placement in self._placed.items()
         }
@@ -60,7 +60,7 @@ class Operands:
             or case.routine.prepare
             or placement.operand.structure == "triangular"
         }
-        inputs = Inputs(case, kind, structured, self._context.library.contract)
+        inputs = Inputs(case, kind, structured, self._context.contract(case))
         for name, placement in self._placed.items():
             if name in structured:
                 image = _image(placement, inputs.dense[name])
@@ -94,7 +94,7 @@ class Operands:
         context, self._steady_scalars = self._context, None
         inputs = self._load(case, DataKind.INTS)
         started = perf_counter()
-        if isinstance(failure := parameters_for(context, case), Failure):  # this may build
+        if isinstance(failure := parameters_for_call(context, case), Failure):  # this may build
             return Verification(failure)
         call = Call(case, inputs.scalars, self._placed, self._buffers, context.backend.queue)
         refusal = enqueue(context, call, DataKind.INTS)

@@ -214,7 +214,8 @@ class JobRun:
 
     def run(self, shrunk: set[Signature] | None = None) -> JobResult:
         """Failures are shrunk if there is a set, to which their signatures are added."""
-        job, result, contract = self._job, self._result, self._worker.subject.library.contract
+        job, result = self._job, self._result
+        contract = self._worker.subject.library.contract.of(job.routine)
         finished = self._attempt(self._run_cases) and self._attempt(self._require_cases)
         finished &= self._attempt(self._sort_out_pending)
         self._count(finished)

@@ -13,6 +13,7 @@ from blasgate.cases.effort import EFFORTS
 from blasgate.cases.exploration import explored_cases, path_number, random_overrides
 from blasgate.cases.generate import generate
 from blasgate.cases.model import Model
+from blasgate.cases.support import is_supported
 from blasgate.cases.variants import covering_set, racing_sets
 from blasgate.engine.calls import parameters_for
 from blasgate.engine.context import WorkerContext
@@ -112,7 +113,8 @@ def _cases(context: WorkerContext, job: Job) -> tuple[list[Case], Parameters]:
         return explored_cases(model, plain, context.device, random, job.seen), parameters
     if job.sized_for:
         theirs, _ = _cases(context, replace(job, overrides=job.sized_for, sized_for={}))
-        return [case.with_overrides(plain.overrides) for case in theirs], parameters
+        ours = (case.with_overrides(plain.overrides) for case in theirs)
+        return [case for case in ours if is_supported(context.library, case)], parameters
     effort = EFFORTS[job.effort]
     cases = generate(
         context.library,

@@ -1,51 +1,116 @@
 """A subject: the adapter that stands for a library, with the place where that library is."""
 
 import inspect
+import mmap
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import entry_points
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from pkgutil import resolve_name
 
 from blasgate.errors import BlasgateError, describe_unexpected
+from blasgate.files import digest_of
+from blasgate.libraries.contracts import amended_by_file
 from blasgate.libraries.interface import Library
+from blasgate.libraries.naming import adapter_file, split_location
 
 ENTRY_POINTS = "blasgate.libraries"
-_ADAPTER_FOR_PATHS = "clblast"
+_CLBLAST_SYMBOL = b"\0CLBlastOverrideParameters\0"
+
+
+def _adapter_for(path: Path) -> str:
+    """The entry point that takes this file."""
+    if path.suffix.lower() == ".toml":
+        return "kernel"
+    # If the file cannot be read, the adapter says why.
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        if content.find(_CLBLAST_SYMBOL) >= 0:
+            return "clblast"
+    return "cblas"
+
+
+def _is_adapter(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, Library)
+
+
+def _from_file(path: Path, name: str) -> object:
+    """The class of this name, or else the file's one adapter. It may import its neighbours."""
+    module_name = f"blasgate_adapter_{digest_of(str(path.resolve()))}"
+    spec = spec_from_file_location(module_name, path.absolute())
+    assert spec and spec.loader
+    if str(path.absolute().parent) not in sys.path:
+        sys.path.append(str(path.absolute().parent))
+    module = sys.modules[module_name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    own = {
+        key: value
+        for key, value in vars(module).items()
+        if _is_adapter(value) and value.__module__ == module_name
+    }
+    if name in vars(module):
+        return vars(module)[name]
+    if len(own) == 1 and not name:
+        return next(iter(own.values()))
+    choices = " or ".join(f"{path}:{key}" for key in own)
+    raise ValueError(f"give {choices}" if own else "it has no subclass of Library")
 
 
 @dataclass(frozen=True)
 class Subject:
     name: str  # as the user gave it
-    adapter: str  # module:Class
+    adapter: str  # module:Class, FILE.py or FILE.py:Class
     location: str = ""
     database: str = ""
+    contract: str = ""  # a file that amends the adapter's
 
     @classmethod
-    def named(cls, name: str, database: str = "") -> "Subject":
-        """`name` is an entry point, `module:Class`, or the path of a shared library."""
+    def named(cls, name: str, database: str = "", contract: str = "") -> "Subject":
+        """`name` is an adapter, with any location after an @, or the path of a library's file."""
         adapters = {point.name.lower(): point.value for point in entry_points(group=ENTRY_POINTS)}
-        if name.lower() in adapters:
-            return cls(name, adapters[name.lower()], database=database)
-        if "/" in name or Path(name).is_file():
-            return cls(name, adapters[_ADAPTER_FOR_PATHS], location=name, database=database)
-        if ":" in name:
-            return cls(name, name, database=database)
-        known = ", ".join(sorted(adapters))
-        raise BlasgateError(f"there is no library {name!r}; give {known} or a CLBlast build's path")
+        adapter, location = split_location(name)
+        if adapter.lower() in adapters:
+            adapter = adapters[adapter.lower()]
+        elif adapter_file(adapter):
+            pass
+        elif "/" in adapter or Path(adapter).is_file() or adapter.lower().endswith(".toml"):
+            adapter, location = adapters[_adapter_for(Path(name))], name
+        elif ":" not in adapter:
+            raise BlasgateError(
+                f"there is no library {name!r}; give {', '.join(sorted(adapters))}, or the path "
+                "of a shared library, of a kernel's .toml or of an adapter's .py"
+            )
+        return cls(name, adapter, location, database, contract)
 
-    @cached_property
-    def library(self) -> Library:
+    def _adapter_class(self) -> type[Library]:
         try:
-            adapter = resolve_name(self.adapter)
+            file = adapter_file(self.adapter)
+            adapter = _from_file(*file) if file else resolve_name(self.adapter)
         except Exception as error:
-            missing = isinstance(error, ImportError | AttributeError | ValueError)
+            missing = isinstance(error, ImportError | AttributeError | ValueError | OSError)
             cause = error if missing else describe_unexpected(error)
             raise BlasgateError(f"the adapter {self.name!r} cannot be loaded: {cause}") from error
         if not (isinstance(adapter, type) and issubclass(adapter, Library)):
             raise BlasgateError(f"{self.name!r} is no subclass of blasgate's Library")
+        return adapter
+
+    @cached_property
+    def library(self) -> Library:
+        adapter = self._adapter_class()
         given = {"location": self.location, "database": self.database}
         arguments = {name: value for name, value in given.items() if value}
-        if "database" in arguments and "database" not in inspect.signature(adapter).parameters:
+        parameters = inspect.signature(adapter).parameters
+        if "database" in arguments and "database" not in parameters:
             raise BlasgateError(f"--database is not for {self.name}, which reads none when it runs")
-        return adapter(**arguments)
+        if "location" in arguments and "location" not in parameters:
+            raise BlasgateError(f"{self.name}: this adapter's constructor takes no `location`")
+        location = parameters.get("location")
+        if location and location.default is location.empty and not self.location:
+            raise BlasgateError(f"{self.name} needs a location: give {self.name}@PATH")
+        library = adapter(**arguments)
+        if self.contract:
+            library.contract = amended_by_file(library.contract, Path(self.contract))
+        return library

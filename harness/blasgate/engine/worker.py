@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import astuple
 from enum import Enum, auto
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -129,7 +130,7 @@ class Worker:
                 (theirs.fileno(), shared.fileno()),
             )
             arguments = [str(number) for number in (*descriptors, os.getpid())]
-            arguments += [subject.name, subject.adapter, subject.location, subject.database]
+            arguments += astuple(subject)
             process = subprocess.Popen(
                 [sys.executable, "-P", "-u", "-m", "blasgate.engine.serve", *arguments],
                 stdin=subprocess.DEVNULL,
@@ -167,12 +168,15 @@ class Worker:
     def _lose(self, child: _Child, symptom: Symptom, message: str, killed: bool) -> CallFailed:
         """Stops the child, and tells what it was doing."""
         kernels = child.breadcrumbs.kernels
+        stage = f"the last kernel was {kernels[-1]}" if kernels else "before any kernel"
+        if self.device and self.device.is_host:
+            stage = ""
         failure = Failure(
             symptom=symptom,
             message=message,
             data=child.breadcrumbs.data,
             kernels=kernels,
-            where=f"the last kernel was {kernels[-1]}" if kernels else "before any kernel",
+            where="; ".join(filter(None, (stage, child.breadcrumbs.fault))),
             output=excerpt(read_output(child.output.fileno())),
             killed=killed,
         )

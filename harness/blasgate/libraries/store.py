@@ -25,7 +25,10 @@ class Tuned(NamedTuple):
 
 
 class Store(ABC):
-    folder: str  # within the library's repository
+    folder: str = ""  # within the library's repository
+    location: Path | None = (
+        None  # in place of that, where it is on this machine; `tune` writes there
+    )
     suffix: str  # of its files
 
     @abstractmethod
@@ -55,9 +58,9 @@ class Store(ABC):
         """Why the library's lookup never yields this identity, if it does not."""
         return ""
 
-    @abstractmethod
     def incomplete_groups(self, database: Database) -> Iterator[Finding]:
         """The fallbacks that are missing."""
+        return iter(())
 
     def contribution(
         self, base: Database, files: Mapping[str, bytes], errors: list[str], findings: list[Finding]

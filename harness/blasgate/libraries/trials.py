@@ -1,9 +1,10 @@
 """Calls on which to time a kernel family. An adapter picks from these, or writes its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from blasgate_golden.case import Case, parse_case
+from blasgate.errors import BlasgateError
+from blasgate_golden.case import Case, CaseError, parse_case
 
 
 class Trials(NamedTuple):
@@ -44,6 +45,18 @@ def with_precision(template: str, precision: str) -> Case:
     if precision in "cz":
         routine = _COMPLEX_TWINS.get(routine, routine)
     return parse_case(f"{routine}/{precision}/{arguments}")
+
+
+def from_ids(ids: Sequence[str], precision: str) -> Trials:
+    """Those of this precision, or if there are none, all in it. The first is tuned on."""
+    try:
+        given = [parse_case(text) for text in ids]
+        cases = [case for case in given if case.precision.letter == precision]
+        templates = (case.id.replace(f"/{case.precision.letter}/", "/", 1) for case in given)
+        cases = cases or [with_precision(template, precision) for template in templates]
+    except CaseError as error:
+        raise BlasgateError(f"one of the adapter's trials is no case id: {error}") from None
+    return Trials(cases[:1], cases[1:])
 
 
 def first_tuned(templates: Callable[[Large], list[str]]) -> TrialMaker:

@@ -54,6 +54,9 @@ class Device(msgspec.Struct, frozen=True, kw_only=True):
     is_emulated: bool = False  # a GPU's compiler that runs on the CPU, and very slowly
     is_pocl: bool = False
     is_wheel: bool = False  # the PoCL that pip installs
+    is_host: bool = False  # the processor itself, with no OpenCL
+    kernel_set: str = ""  # which of a host library's
+    variables: tuple[tuple[str, str], ...] = ()  # that make the library choose that set
     facts: DriverFacts = DriverFacts()
     error: str = ""  # why it cannot run a kernel
     # These two are set once a run has chosen it.
@@ -63,6 +66,10 @@ class Device(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def label(self) -> str:
         return f"{self.name} ({self.platform})"
+
+    @property
+    def is_opencl_cpu(self) -> bool:
+        return self.kind is DeviceKind.CPU and not self.is_host
 
     @property
     def fingerprint(self) -> tuple[object, ...]:

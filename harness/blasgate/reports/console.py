@@ -120,10 +120,9 @@ def _print_changes(out: Console, report: Report) -> None:
 
 def _print_findings(out: Console, report: Report) -> None:
     alike = grouped(report.findings, wording.likeness)
-    for number, (finding, *others) in enumerate(alike):
-        title = wording.title(finding)
-        if others:
-            title += f" (also in {', '.join(other.precision for other in others)})"
+    for number, group in enumerate(alike):
+        finding, also = group[0], wording.also(group)
+        title = wording.title(finding) + (f" ({also})" if also else "")
         if number >= _IN_FULL:
             out.print(one_line(title))
             continue

@@ -28,8 +28,17 @@ def title(finding: Finding) -> str:
 
 
 def likeness(finding: Finding) -> tuple[object, ...]:
-    """Equal for findings that differ only in precision, which are shown together."""
-    return finding.routine, finding.symptom, finding.message, finding.device, finding.line
+    """Equal for findings that differ only in precision and device, which are shown together."""
+    return finding.routine, finding.symptom, finding.message, finding.line
+
+
+def also(alike: Sequence[Finding]) -> str:
+    """Where else the first of these findings is."""
+    precisions = list(dict.fromkeys(finding.precision for finding in alike))[1:]
+    devices = list(dict.fromkeys(finding.device for finding in alike))[1:]
+    places = [f"in {', '.join(precisions)}"] if precisions else []
+    places += [f"on {_some_of(devices, named=1)}"] if devices else []
+    return f"also {' and '.join(places)}" if places else ""
 
 
 def _block(label: str, lines: Iterable[str]) -> Iterator[tuple[str, str]]:
@@ -159,7 +168,7 @@ def remarks(report: Report) -> Iterator[str]:
     yield from _excused(report)
     for entry in report.stale:
         yield f"Known-failure entry {entry.number} no longer fails in its cases: {entry.reason}"
-    yield from map(_kernels_line, report.coverage)
+    yield from (_kernels_line(c) for c in report.coverage if c.kernels or c.reached or c.branches)
     yield from _scratch_lines(report)
     if report.timings:
         yield f"Timings: {_tally(timing.verdict for timing in report.timings)}."

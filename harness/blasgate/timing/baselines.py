@@ -9,7 +9,7 @@ from typing import Annotated
 
 import msgspec
 
-from blasgate.backends.opencl.calibration import Probe
+from blasgate.backends.probes import Probe
 from blasgate.errors import BlasgateError
 from blasgate.files import locked, read_json, write_atomically
 from blasgate.model.device import Device, slug

@@ -1,6 +1,6 @@
 """Which frozen kernel shows how fast the machine is for a case."""
 
-from blasgate.backends.opencl.calibration import Probe
+from blasgate.backends.probes import Probe
 from blasgate.model.device import Device, DeviceKind
 from blasgate_golden.case import Case
 from blasgate_golden.storage import work

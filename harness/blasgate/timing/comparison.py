@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 
+from blasgate.cases.support import is_valid
 from blasgate.libraries.interface import Library
 from blasgate.model.failure import Failure
 from blasgate.model.report import TimingVerdict
@@ -55,7 +56,10 @@ class Comparison:
 def between_parameters(
     library: Library, family: str, new: Values, old: Values, cases: Sequence[Case]
 ) -> list[Comparison]:
+    """On those of the cases that the library supports with both."""
+    pairs = ([library.reaching(family, values, case) for values in (new, old)] for case in cases)
     return [
-        Comparison(library.reaching(family, new, case), library.reaching(family, old, case))
-        for case in cases
+        Comparison(own, reference)
+        for own, reference in pairs
+        if is_valid(library, own) and is_valid(library, reference)
     ]

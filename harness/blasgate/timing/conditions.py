@@ -3,7 +3,7 @@
 import math
 from statistics import fmean
 
-from blasgate.backends.opencl.calibration import Probe
+from blasgate.backends.probes import Probe
 from blasgate.timing import interference
 from blasgate.timing.baselines import Run
 from blasgate.timing.comparison import Comparison

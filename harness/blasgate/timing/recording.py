@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from statistics import median
 
-from blasgate.model.device import DeviceKind
 from blasgate.model.report import TimingVerdict
 from blasgate.timing import interference
 from blasgate.timing.comparison import Comparison
@@ -32,7 +31,7 @@ def record(sampler: Sampler, comparisons: Sequence[Comparison]) -> None:
             comparison.runs.append(run)
 
     earliest_end = time.monotonic()
-    if sampler.device.kind is DeviceKind.CPU:  # a disturbed baseline would hide slowdowns
+    if sampler.device.is_opencl_cpu:  # a disturbed baseline would hide slowdowns
         earliest_end += interference.LASTING_SECONDS
     sampler.interference.patience *= _KEPT_RUNS
     sampler.visit(comparisons, "timing", add_run)

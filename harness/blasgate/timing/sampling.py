@@ -8,10 +8,10 @@ from functools import partial
 from statistics import median
 from typing import Any, NamedTuple, TypeVar
 
-from blasgate.backends.opencl.calibration import Probe
+from blasgate.backends.probes import Probe
 from blasgate.engine.recovery import despite_mishaps
 from blasgate.engine.worker import Worker
-from blasgate.model.device import Device, DeviceKind
+from blasgate.model.device import Device
 from blasgate.model.failure import CallFailed, Failure
 from blasgate.timing import stopwatch
 from blasgate.timing.baselines import Run
@@ -52,11 +52,12 @@ class Sampler:
         reference_worker: Worker | None = None,
         show: Callable[[int, int, str], None] = lambda done, total, text: None,
         reference_name: str = "the other side",
+        reference_device: Device | None = None,
     ) -> None:
         """Sides that differ only in parameters share the worker, and with it their buffers."""
         self.device, self._load, self._show = device, Load(device), show
         self._worker = worker.on(device)
-        self._reference_worker = (reference_worker or worker).on(device)
+        self._reference_worker = (reference_worker or worker).on(reference_device or device)
         self._reference_name = reference_name
         self.interference = Interference(partial(self._calibrate, Probe.CORE_LATENCY))
 
@@ -149,7 +150,7 @@ class Sampler:
         else:
             probe = stored.calibration if stored else probe_for(case, self.device)
             sides.append(partial(self._calibrate, probe))
-            if self.device.kind is DeviceKind.CPU:
+            if self.device.is_opencl_cpu:
                 sides.append(self.interference.core_latency)
         disturbed = 0
         while disturbed < _MOST_DISTURBED:

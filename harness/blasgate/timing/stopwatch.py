@@ -9,7 +9,7 @@ from time import perf_counter
 
 import msgspec
 
-from blasgate.backends.opencl.calibration import Calibration, Probe
+from blasgate.backends.probes import Probe
 from blasgate.engine.calls import enqueue
 from blasgate.engine.context import WorkerContext
 from blasgate.engine.resident import residence, verify
@@ -50,11 +50,11 @@ def kernel_seconds(calls: list[list[Launch]], kernel: str) -> float:
 class Stopwatch:
     def __init__(self, context: WorkerContext) -> None:
         self._context, self._backend = context, context.backend
-        self._residence, self.calibration = residence(context), Calibration(context.backend)
+        self._residence, self.calibration = residence(context), context.backend.calibration
 
     def _flush(self) -> None:
         self.calibration.launcher(Probe.FLUSH).enqueue()
-        self._backend.timing_queue.finish()
+        self._backend.finish_timed()
 
     def watched(self, case: Case) -> list[list[Launch]]:
         """The launches of a few calls, with their times."""
@@ -86,13 +86,14 @@ class Stopwatch:
 
     def time(self, call: Callable[[], object], *, flushed: bool, is_warm: bool = False) -> float:
         """The median of the calls that fit a short window, each up to the queue's completion."""
-        finish, times = self._backend.timing_queue.finish, list[float]()
+        finish, times = self._backend.finish_timed, list[float]()
         if not is_warm:
             call()
             finish()
         on_cpu = self._backend.device.kind is DeviceKind.CPU
         most = 1 if flushed and on_cpu else _SAMPLE_CALLS  # a flush takes milliseconds there
-        with on_one_core() if on_cpu else nullcontext():
+        # A host library's threads would inherit the one core.
+        with on_one_core() if self._backend.device.is_opencl_cpu else nullcontext():
             while sum(times) < _SAMPLE_SECONDS and len(times) < most:
                 if flushed:
                     self._flush()

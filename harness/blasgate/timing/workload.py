@@ -4,10 +4,16 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from blasgate.libraries.trials import WINDOW_3X3, Large, with_precision
+from blasgate.cases.support import supported_like
+from blasgate.errors import BlasgateError
+from blasgate.libraries.interface import Library
+from blasgate.libraries.trials import WINDOW_3X3, Large, Trials, with_precision
 from blasgate.model.device import DeviceKind
 from blasgate_golden.case import Case, parse_case
+from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.routine import Role, Routine
+from blasgate_golden.storage import work
+from blasgate_params.values import family_of
 
 Shape = dict[str, Any]
 _BATCH = 8
@@ -80,17 +86,33 @@ def _shapes(routine: Routine, large: Large) -> Iterator[Shape]:
     return _matrix_shapes(routine, side // 2 if routine.batching else side)
 
 
-def workload(routine: Routine, precision: str, kind: DeviceKind) -> list[Case]:
+def _usual_cases(routine: Routine, precision: str, kind: DeviceKind) -> list[Case]:
     plain = parse_case(f"{routine.name}/{precision}")
     common: Shape = {"batch": _BATCH} if routine.batching else {}
     if routine.zero_alpha_reads:
         common["alpha"] = -1.0  # a scaling by 1 may return at once
     layouts = [{"layout": layout} for layout in routine.options.get("layout", ())] or [{}]
-    cases = [
+    return [
         plain.replace(**common | shape | layout)
         for shape, layout in product(_shapes(routine, Large.on(kind)), layouts)
     ]
-    if not plain.precision.is_complex:
+
+
+def workload(routine: Routine, precision: str, kind: DeviceKind) -> list[Case]:
+    cases = _usual_cases(routine, precision, kind)
+    if precision not in "cz":
         landmarks = {"gemv": _GEMV_LANDMARKS, **_LANDMARKS.get(kind, {})}.get(routine.name, [])
         cases += (with_precision(f"{routine.name}/{sizes}", precision) for sizes in landmarks)
     return cases
+
+
+def trials_for(library: Library, key: str, precision: str, kind: DeviceKind) -> Trials:
+    """The family's own, or else the largest of the usual shapes and two that are held out."""
+    tunable = library.tunables[family_of(key)]
+    if own := tunable.own_trials(key, precision, kind):
+        return own
+    for routine in (name for name in tunable.routines if library.has(name, precision)):
+        cases = supported_like(library, _usual_cases(ROUTINES[routine], precision, kind))
+        if by_work := sorted(cases, key=work, reverse=True):
+            return Trials(by_work[:1], by_work[2::2][:2])
+    raise BlasgateError(f"no shape was found to time {key} on; name some in its description")

@@ -10,6 +10,7 @@ import numpy as np
 
 import blasgate_kernels
 from blasgate.adapters.builtin import dispatch
+from blasgate.adapters.builtin.store import BuiltinStore
 from blasgate.adapters.builtin.trials import TRIALS
 from blasgate.errors import BlasgateError
 from blasgate.libraries.interface import Call, Connection, Library, Path, Store, Tracer, Tunable
@@ -158,6 +159,4 @@ class Builtin(Library):
         return b"".join(p.read_bytes() for p in paths if p.suffix in (".py", ".cl") and p.is_file())
 
     def store(self) -> Store:
-        from blasgate.adapters.builtin.store import BuiltinStore  # checks need no tomlkit
-
         return BuiltinStore(self.databases)

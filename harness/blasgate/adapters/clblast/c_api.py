@@ -10,25 +10,11 @@ from typing import Any
 import numpy as np
 
 from blasgate.errors import BlasgateError
+from blasgate.libraries.c_types import ENUMS, complex_type
 from blasgate.libraries.interface import Call, Refused
 from blasgate_golden.routine import OPTIONS, Routine
 
 PRECISION_CODES = {"h": 16, "s": 32, "d": 64, "c": 3232, "z": 6464}
-_ENUMS = {
-    "row": 101,
-    "col": 102,
-    "n": 111,
-    "t": 112,
-    "c": 113,
-    "upper": 121,
-    "lower": 122,
-    "nonunit": 131,
-    "unit": 132,
-    "left": 141,
-    "right": 142,
-    "correlation": 151,
-    "convolution": 152,
-}
 _CAMEL_CASE = {name.lower(): name for name in ("axpyBatched", "gemmBatched", "gemmStridedBatched")}
 _STATUSES = {
     -4: "the device is out of memory",
@@ -51,14 +37,6 @@ _STATUSES = {
     -2045: "no half precision",
     -2046: "too much local memory",
 }
-
-
-class _Float2(ctypes.Structure):
-    _fields_ = (("re", c_float), ("im", c_float))
-
-
-class _Double2(ctypes.Structure):
-    _fields_ = (("re", c_double), ("im", c_double))
 
 
 def load(path: str) -> ctypes.CDLL:
@@ -108,7 +86,7 @@ def _scalar(value: Any, letter: str) -> Any:
     if isinstance(value, np.ndarray):
         return value.ctypes.data_as(c_void_p)  # this keeps the array alive
     if isinstance(value, complex):
-        return (_Float2 if letter == "c" else _Double2)(value.real, value.imag)
+        return complex_type(letter)(value.real, value.imag)
     if letter == "h":
         return c_uint16(np.float16(value).view(np.uint16).item())
     return (c_float if letter in "sc" else c_double)(value)
@@ -130,7 +108,7 @@ def arguments(call: Call) -> Iterator[Any]:
             if routine.batching == "strided":
                 yield c_size_t(placement.stride)
         else:
-            yield c_int(_ENUMS[values[name]]) if name in OPTIONS else c_size_t(values[name])
+            yield c_int(ENUMS[values[name]]) if name in OPTIONS else c_size_t(values[name])
     yield ctypes.byref(c_void_p(call.queue.int_ptr))
 
 

@@ -1,17 +1,22 @@
 """One OpenCL device at work in a worker."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyopencl as cl
 
+from blasgate.backends.fences import FencedMemory, Region
+from blasgate.backends.opencl.calibration import Calibration
 from blasgate.backends.opencl.devices import opencl_devices
 from blasgate.backends.opencl.environment import PROOF_KERNEL
 from blasgate.backends.opencl.errors import device_failed
-from blasgate.backends.opencl.memory import DeviceMemory, HostMemory, Region
+from blasgate.backends.opencl.memory import DeviceMemory, host_memory
+from blasgate.backends.opencl.resources import References
+from blasgate.backends.opencl.scheduling import in_lockstep
 from blasgate.backends.opencl.tracer import Tracer
 from blasgate.model.device import Device, DeviceKind
 from blasgate.model.launch import Launch
@@ -32,7 +37,7 @@ class Backend:
         self._context = context or cl.Context([handle])
         profiling = cl.command_queue_properties.PROFILING_ENABLE
         self.queue = cl.CommandQueue(self._context, properties=profiling)
-        self.tracer = Tracer(self.queue, self._wait, announce)
+        self.tracer = Tracer(device, self.queue, self._wait, announce)
 
     @cached_property
     def timing_queue(self) -> cl.CommandQueue:
@@ -81,6 +86,32 @@ class Backend:
         except cl.Error as error:
             device_failed(error)
 
+    @cached_property
+    def finish_timed(self) -> Callable[[], None]:
+        return self.timing_queue.finish
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return Calibration(self.device, self.timing_queue, self.build)
+
+    def in_lockstep(
+        self, threads: Sequence[object]
+    ) -> tuple[AbstractContextManager[None], Callable[[], None]]:
+        return in_lockstep(self.tracer.tables, len(threads))
+
+    @cached_property
+    def _references(self) -> tuple[References, AbstractContextManager[None]]:
+        references = References()
+        return references, self.tracer.tables.hooks(references.handlers())
+
+    @contextmanager
+    def counting(self, calls: int) -> Iterator[Callable[[], dict[str, int]]]:
+        """Gives a function that tells what the calls within it have taken and not given back."""
+        references, hooks = self._references
+        references.balance.clear()
+        with hooks:
+            yield lambda: dict(+references.balance)
+
     def finish(self, regions: Iterable[Region] = ()) -> list[Launch]:
         """Waits for all that is enqueued, updates the regions' images, and gives the launches."""
         try:
@@ -94,7 +125,7 @@ class Backend:
     def _proof(self) -> cl.Kernel:
         return cl.Kernel(self.build(_PROOF), PROOF_KERNEL)
 
-    def _run_proof(self, memory: HostMemory | DeviceMemory) -> tuple[bool, list[Launch]]:
+    def _run_proof(self, memory: FencedMemory | DeviceMemory) -> tuple[bool, list[Launch]]:
         """Whether a tiny kernel gives the right result in this memory, and what was observed."""
         region = memory.region(0, np.dtype(np.int32), 4, "end")
         region.image[:] = 7
@@ -114,9 +145,9 @@ class Backend:
         return ""
 
     @cached_property
-    def memory(self) -> HostMemory | DeviceMemory:
+    def memory(self) -> FencedMemory | DeviceMemory:
         """The guarded memory that shows the most on this device."""
-        host = HostMemory(self.queue)
+        host = host_memory(self.queue)
         if self.device.kind is DeviceKind.CPU and self._run_proof(host)[0]:
             return host
         # A simulator sees every access outside a buffer, which guards would only hide from it.

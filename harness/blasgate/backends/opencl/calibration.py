@@ -1,51 +1,33 @@
 """Frozen kernels that show how fast the machine is now, and what it can do at best."""
 
 from collections.abc import Callable
-from enum import StrEnum
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pyopencl as cl
 
-from blasgate.backends.opencl.backend import Backend
-from blasgate.model.device import DeviceKind
+from blasgate.backends.probes import Launcher, Probe, streamed_bytes
+from blasgate.model.device import Device, DeviceKind
 
 _SOURCE = Path(__file__).with_name("calibration.cl")
 _CHAINS, _SIDE = 12, 384  # as in the source
 
 
-class Probe(StrEnum):
-    """What a calibration kernel is bound by. Baselines store the first five names."""
-
-    LAUNCH = "launch"
-    CACHE = "cache"
-    MEMORY = "memory"
-    COMPUTE = "compute"
-    PRODUCT = "product"
-    DOUBLE = "double"
-    FLUSH = "flush"  # reads enough to empty the caches
-    CORE_LATENCY = "core latency"  # passes data between a CPU's cores
-
-
-class Launcher(NamedTuple):
-    enqueue: Callable[[], object]
-    work: int = 0  # bytes or operations
-
-
 class Calibration:
-    def __init__(self, backend: Backend) -> None:
-        self._backend, self._device, self._queue = backend, backend.device, backend.timing_queue
-        self._on_cpu = backend.device.kind is DeviceKind.CPU
-        self._group = 1 if self._on_cpu else min(256, backend.device.limits.work_group)
+    def __init__(
+        self, device: Device, queue: cl.CommandQueue, build: Callable[[str], cl.Program]
+    ) -> None:
+        self._device, self._queue, self._build_source = device, queue, build
+        self._on_cpu = device.kind is DeviceKind.CPU
+        self._group = 1 if self._on_cpu else min(256, device.limits.work_group)
         self._out = self._zeros(1024)
         self._held: list[cl.Buffer] = []  # kernels do not keep their arguments alive
         self.launcher = cache(self._launcher)
         self._program = cache(self._build)
 
     def _zeros(self, size: int) -> cl.Buffer:
-        buffer = self._backend.allocate(size)
+        buffer = cl.Buffer(self._queue.context, cl.mem_flags.READ_WRITE, size)
         cl.enqueue_fill_buffer(self._queue, buffer, np.zeros(16, np.float32), 0, size)
         return buffer
 
@@ -63,7 +45,7 @@ class Calibration:
             "ANY": "any" if lanes > 1 else "",
         }
         header = "".join(f"#define {name} {value}\n" for name, value in defines.items())
-        return self._backend.build(header + _SOURCE.read_text(encoding="utf-8"))
+        return self._build_source(header + _SOURCE.read_text(encoding="utf-8"))
 
     def _enqueuer(
         self, name: str, groups: int, count: int, *data: cl.Buffer, double: bool = False
@@ -78,7 +60,7 @@ class Calibration:
         """Half of its time is pure arithmetic, with which it follows libraries' products best."""
         a, b, panels, c = (self._zeros(4 * _SIDE**2) for _ in range(4))
         for factor in (a, b):
-            self._backend.upload(factor, np.sin(np.arange(_SIDE**2, dtype=np.float32)))
+            cl.enqueue_copy(self._queue, factor, np.sin(np.arange(_SIDE**2, dtype=np.float32)))
         steps = (
             self._enqueuer("pack", 6, 0, b, panels),
             self._enqueuer("multiply", 48, 0, a, panels, c),
@@ -100,10 +82,6 @@ class Calibration:
         enqueue = self._enqueuer("stream", size // group_bytes, vectors, self._zeros(size))
         return Launcher(enqueue, size)
 
-    def _flush_bytes(self) -> int:
-        size = max(2 * self._device.cache_bytes, 32 << 20)
-        return min(size, 256 << 20, self._device.memory_bytes // 2) >> 20 << 20
-
     def _arithmetic(self, *, double: bool) -> Launcher:
         groups, rounds = 32 * self._queue.device.max_compute_units, 8192 if self._on_cpu else 1024
         operations = 2 * _CHAINS * self._lanes(double) * rounds * groups * self._group
@@ -113,12 +91,8 @@ class Calibration:
         match probe:
             case Probe.LAUNCH:
                 return Launcher(self._enqueuer("launch", 1, 0))
-            case Probe.CACHE:
-                return self._stream(2 << 20)
-            case Probe.MEMORY:
-                return self._stream(16 << 20)
-            case Probe.FLUSH:
-                return self._stream(self._flush_bytes())
+            case Probe.CACHE | Probe.MEMORY | Probe.FLUSH:
+                return self._stream(streamed_bytes(probe, self._device))
             case Probe.COMPUTE | Probe.DOUBLE:
                 return self._arithmetic(double=probe is Probe.DOUBLE)
             case Probe.PRODUCT:

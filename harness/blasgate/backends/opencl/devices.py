@@ -7,7 +7,7 @@ import shutil
 import pyopencl as cl
 
 from blasgate.model.device import Device, DeviceKind, DriverFacts
-from blasgate_params import pocl
+from blasgate_params import pocl, processor
 from blasgate_params.identity import Limits, identify
 
 _GPU_CACHE_BYTES = 64 << 20  # drivers report their L1 caches, if anything
@@ -69,7 +69,7 @@ def _describe(device: cl.Device, position: int, earlier: list[Device]) -> Device
         name=f"{identity.name} #{twins + 1}" if twins else identity.name,
         platform=platform,
         driver=device.driver_version.strip(),
-        hardware=f"{pocl.cpu_model()}-{device.max_compute_units}t" if is_cpu else "",
+        hardware=f"{processor.model()}-{device.max_compute_units}t" if is_cpu else "",
         identity=identity,
         limits=Limits.of(device),
         cache_bytes=device.global_mem_cache_size if is_cpu else _GPU_CACHE_BYTES,

@@ -76,6 +76,7 @@ class Gates:
         made = cl.Event.from_int_ptr(c_size_t.from_address(event).value, retain=bool(their_event))
         with self._lock:
             self._held.append(_Held(gate, made))
+        self._queue.flush()  # rusticl completes the commands of one flush only all together
         return status
 
     def _transfer(self, driver: _Driver, arguments: tuple[int, ...]) -> int:

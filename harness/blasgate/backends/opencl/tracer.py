@@ -11,6 +11,7 @@ from blasgate.backends.opencl.defines import defines_of
 from blasgate.backends.opencl.dispatch_table import DispatchTables, Hooks
 from blasgate.backends.opencl.functions import ENQUEUE_KERNEL, KERNEL_INFO
 from blasgate.backends.opencl.resources import Scratch
+from blasgate.model.device import Device
 from blasgate.model.launch import Launch
 
 _KERNEL_INFO = ctypes.PYFUNCTYPE(c_int32, c_void_p, c_uint32, c_size_t, c_void_p, c_void_p)
@@ -25,10 +26,15 @@ class Tracer:
     """Records the launches on one queue and the scratch that is allocated, within `watching`."""
 
     def __init__(
-        self, queue: cl.CommandQueue, wait: Callable[[], None], announce: Callable[[bytes], None]
+        self,
+        device: Device,
+        queue: cl.CommandQueue,
+        wait: Callable[[], None],
+        announce: Callable[[bytes], None],
     ) -> None:
         """`announce` gets each kernel's name before the driver does, in case that is fatal."""
         self.queue, self._wait, self._announce = queue, wait, announce
+        self.device = device
         self.times_launches = False
         self.waits_after_each = False  # so that a crash comes before the next launch
         self.compiled: set[str] = set()  # every kernel of every program seen
@@ -36,14 +42,15 @@ class Tracer:
         self._launches: list[Launch] = []
         self._events: list[cl.Event] = []
         self._programs: dict[int, tuple[cl.Program, Mapping[str, int]]] = {}
-        self.scratch = Scratch()
+        scratch = Scratch()
+        self.take_scratch = scratch.take
         self.tables = DispatchTables(queue)
         self._driver_enqueue = _ENQUEUE(self.tables.address(ENQUEUE_KERNEL))
         # Called directly, since wrapping a kernel in pyopencl costs more than launching it.
         self._kernel_info = _KERNEL_INFO(self.tables.address(KERNEL_INFO))
         self._name, self._program = ctypes.create_string_buffer(1024), (c_void_p * 1)()
         launches = {ENQUEUE_KERNEL: _ENQUEUE(self._enqueue)}
-        self._hooks = self.tables.hooks(self.scratch.handlers(), typed=launches)
+        self._hooks = self.tables.hooks(scratch.handlers(), typed=launches)
 
     def watching(self) -> Hooks:
         """The hooks slow every queue of the driver, so they are out while calls are timed."""

@@ -12,7 +12,6 @@ from blasgate.commands.selection import Filter, Shard
 from blasgate.engine.engine import Engine
 from blasgate.engine.jobs import Job, jobs_of
 from blasgate.engine.results import JobResult
-from blasgate.engine.subject import Subject
 from blasgate.errors import BlasgateError
 from blasgate.files import digest_of
 from blasgate.model.device import Device, DeviceKind
@@ -29,7 +28,7 @@ class Request:
     def __init__(self, options: CheckOptions) -> None:
         self.options, self.tier = options, Tier(options.tier)
         self.filter, self.shard = Filter.of(options), Shard.parse(options.shard)
-        self.subject = Subject.named(options.library, options.database)
+        self.subject = selection.subject_of(options)
         library = self.subject.library
         self.overrides = selection.overrides_named(library, "--set", options.set)
         given = selection.cases_named("--case", options.case)
@@ -43,6 +42,8 @@ class Request:
     @property
     def wants_simulator(self) -> bool:
         """Unasked. Parameters that suit a real device need not suit it, so `--set` keeps it out."""
+        if self.subject.library.runs_on_host:
+            return False
         is_default = self.tier is Tier.DEFAULT and not self.overrides
         return self.generates and not self.options.device and (is_default or self.tier is Tier.FULL)
 
@@ -130,8 +131,8 @@ class Check:
     def _plan(self) -> tuple[list[Job], Report]:
         request, options, engine = self._request, self._request.options, self.engine
         wants_simulator = request.wants_simulator
-        devices = engine.open(options.device, with_simulator=wants_simulator)
-        skipped: list[Skipped] = []
+        devices = engine.open(options.device, with_simulator=wants_simulator, every_kernel_set=True)
+        skipped = [Skipped("", reason, (what,)) for what, reason in engine.library.gaps.items()]
         jobs = []
         for device in devices:
             if wants_simulator and device.kind is DeviceKind.SIMULATOR:
@@ -160,6 +161,7 @@ class Check:
             exhaustive=not is_filtered and request.tier in (Tier.DEFAULT, Tier.FULL),
             overridden=[key for key in request.overrides if key in generated],
             skipped=skipped,
+            notes=list(engine.library.remarks),
         )
 
     def part_of_report(self, job: Job, result: JobResult) -> Report:

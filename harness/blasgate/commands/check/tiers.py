@@ -51,6 +51,8 @@ class TierJobs:
         self._overrides, self._all_named = overrides, all_named
         self._simulated = device.kind is DeviceKind.SIMULATOR
         self._racing_sets: dict[str, list[Values]] = {}
+        # A host library's other sets of kernels share the code that divides work among threads.
+        self._repeats_real_sizes = tier is Tier.FULL or not device.variables
         self._wide_sets = tier is Tier.FULL and not self._simulated
         prefix = "full " if tier is Tier.FULL else ""
         efforts = tier.value, f"{prefix}path", f"{prefix}variant"
@@ -81,14 +83,15 @@ class TierJobs:
             )
             leads = self._tier is Tier.FULL or precision == _in_turn(precisions, 0)
             yield job(effort=self._own_effort, leads=leads)
-            if self._tier is Tier.QUICK or not (
-                everywhere or precision == _in_turn(precisions, turn)
-            ):
-                continue
             used = [tunable.family.name for tunable in library.families_of(routine, precision)]
-            for path in library.paths:
-                if path.family in used and path.family not in overrides:
-                    yield job(effort=self._path_effort, path=path.name)
+            for path in library.paths if self._tier is not Tier.QUICK else ():
+                if path.family not in used or path.family in overrides:
+                    continue
+                if not path.needs_real_sizes:
+                    if everywhere or precision == _in_turn(precisions, turn):
+                        yield job(effort=self._path_effort, path=path.name)
+                elif self._repeats_real_sizes:
+                    yield job(effort=self._own_effort, leads=leads, path=path.name)
 
     def _with_covering_sets(self, routine: str, precisions: str) -> Iterator[Job]:
         job = partial(

@@ -8,7 +8,6 @@ from blasgate.commands.explain.account import account
 from blasgate.commands.flags import ExplainOptions
 from blasgate.engine.engine import Engine
 from blasgate.engine.resident import Verification, verify
-from blasgate.engine.subject import Subject
 from blasgate.errors import BlasgateError
 from blasgate.model.device import Device
 from blasgate.model.failure import CallFailed
@@ -75,7 +74,7 @@ def _explain_on(
 
 def run_explain(options: ExplainOptions, target: str, words: Sequence[str], say: Say) -> Report:
     """Says its text line by line, as it is measured."""
-    subject = Subject.named(options.library, options.database)
+    subject = selection.subject_of(options)
     library, report = subject.library, Report("explain", options.library)
     precision = selection.precisions_named(options.precision)
     if "precision" in options.from_project and ("/" in target or len(precision) > 1):

@@ -82,7 +82,8 @@ def account(
     context: WorkerContext, case: Case, first_call: float, asked: list[str]
 ) -> Iterator[str]:
     """`asked` are the families that the user has overridden."""
-    yield from _kernels(context, case)
+    if not context.device.is_host:
+        yield from _kernels(context, case)
     yield f"Whole call: {duration(first_call)} the first time, then {_steady_time(context, case)}"
     parameters = context.apply(case)
     trace = context.library.expected(case, parameters)

@@ -48,7 +48,8 @@ def _add(report: Report, edit: Edit, *, static: bool) -> None:
 
 def run_gate(options: GateOptions, show: Show, base: str, candidate: Sequence[str]) -> Report:
     # `--database` names the folder that is judged. Each run is given its side's row as an override.
-    subject, shard = Subject.named(options.library), Shard.parse(options.shard)
+    subject = Subject.named(options.library, contract=options.contract)
+    shard = Shard.parse(options.shard)
     engine = Engine(
         subject, timeout=options.timeout, known=options.known, processes=options.jobs, timed=True
     )

@@ -10,6 +10,7 @@ from blasgate.model.device import DeviceKind
 from blasgate.model.launch import listing
 from blasgate.model.report import Change, Finding
 from blasgate.model.symptoms import Symptom
+from blasgate.timing.workload import trials_for
 from blasgate_params.database import Database, Row
 from blasgate_params.identity import Identity, Limits
 from blasgate_params.values import Values, family_of, format_values
@@ -61,7 +62,7 @@ class Difference:
         library, precision, tunable = self.library, row.precision, self.library.tunables[row.family]
         if any(library.violations({row.key: values}, precision, None) for values in (old, new)):
             return ""
-        for case in tunable.trials_for(row.key, precision, DeviceKind.CPU).cases:
+        for case in trials_for(library, row.key, precision, DeviceKind.CPU).cases:
             others = {
                 key: self._before.values((row.device, key, precision)) or {}
                 for used in library.families_of(case.routine.name, precision)

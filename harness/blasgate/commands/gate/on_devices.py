@@ -22,6 +22,7 @@ from blasgate.timing.comparison import Comparison, between_parameters
 from blasgate.timing.decision import judge
 from blasgate.timing.outcome import finding_of, timing_of, why_unjudged
 from blasgate.timing.sampling import Sampler
+from blasgate.timing.workload import trials_for
 from blasgate_params.identity import Identity
 from blasgate_params.values import Values, format_values
 
@@ -93,7 +94,7 @@ class OnDevices:
     def _pairs(self, edit: Edit, reach: _Reach) -> list[Comparison]:
         """The comparisons to make. If there are none, the edit is told why."""
         library, precision, (device, key, old, new) = self._library, edit.row.precision, reach
-        cases = library.tunables[edit.row.family].trials_for(key, precision, device.kind).cases
+        cases = trials_for(library.on(device), key, precision, device.kind).cases
         if reason := library.why_not_runnable(cases[0].routine.name, precision, device):
             edit.change.notes.append(f"not timed on {device.name}: {reason}")
         elif violations := library.violations({key: new}, precision, device.limits):
@@ -105,8 +106,10 @@ class OnDevices:
             edit.leave_out(f"the base's row cannot be timed on {device.name} ({violations[0]})")
         elif time.monotonic() > self._deadline:
             edit.leave_out("the budget ran out")
+        elif pairs := between_parameters(library, edit.row.family, new, old, cases):
+            return pairs
         else:
-            return between_parameters(library, edit.row.family, new, old, cases)
+            edit.leave_out("no trial shape is supported both with this row and with the base's")
         return []
 
     def _time(self, edit: Edit, reach: _Reach) -> Iterator[TimingVerdict]:

@@ -19,6 +19,7 @@ from blasgate.files import cache_folder, digest_of, read_json, write_atomically
 from blasgate.grouping import grouped
 from blasgate.model.device import Device
 from blasgate.model.report import Cell, Finding, Report
+from blasgate.timing.workload import trials_for
 from blasgate_golden.case import Overrides, parse_case
 from blasgate_params.database import first_row
 from blasgate_params.values import Values
@@ -126,7 +127,8 @@ class Replayer:
     def routines(self, family: str, precision: str, device: Device) -> list[str]:
         """Those that use the family and can run here, the one of its first trial first."""
         tunable = self._library.tunables[family]
-        central = tunable.trials_for(family, precision, device.kind).tuned[0].routine.name
+        trials = trials_for(self._library.on(device), family, precision, device.kind)
+        central = trials.tuned[0].routine.name
         return [
             routine
             for routine in sorted(tunable.routines, key=lambda name: name != central)

@@ -21,8 +21,8 @@ class _Reader:
     def __init__(self, options: GateOptions, library: Library) -> None:
         self.store, self._repo = library.store(), options.repo
         self.folder = self.store.folder
-        if options.database:
-            self.folder = os.path.relpath(options.database, options.repo)
+        if location := options.database or self.store.location:
+            self.folder = os.path.relpath(location, options.repo)
         self._parse = cache(self._parsed)  # most files are the same on both sides
 
     def _parsed(self, name: str, content: bytes) -> tuple[list[Row], list[str]]:

@@ -11,12 +11,12 @@ from blasgate.commands.flags import TuneOptions
 from blasgate.commands.selection import Filter
 from blasgate.commands.tune.search import Search, Target
 from blasgate.engine.engine import Engine
-from blasgate.engine.subject import Subject
 from blasgate.errors import BlasgateError
 from blasgate.files import digest_of
 from blasgate.libraries.interface import Library, Trials
 from blasgate.model.device import Device
 from blasgate.model.report import Report, Skipped
+from blasgate.timing.workload import trials_for
 from blasgate_golden.case import Case
 from blasgate_params.values import family_of
 
@@ -29,7 +29,7 @@ def _trials(
 ) -> Trials:
     """The user's shapes, or else the library's standard one, come before the family's own."""
     tunable = library.tunables[family_of(key)]
-    usual = tunable.trials_for(key, precision, device.kind)
+    usual = trials_for(library.on(device), key, precision, device.kind)
     own = [
         s for s in shapes if s.routine.name in tunable.routines and s.precision.letter == precision
     ]
@@ -98,9 +98,10 @@ class _Plan:
 
 def run_tune(options: TuneOptions, show: Show) -> Report:
     deadline = time.monotonic() + (options.budget or DEFAULT_BUDGET)
-    subject = Subject.named(options.library, options.database)
+    subject = selection.subject_of(options)
+    usual_folder = subject.library.store().location or "tuning"
     folder, plan = (
-        Path(options.output or options.database or "tuning"),
+        Path(options.output or options.database or usual_folder),
         _Plan(options, subject.library),
     )
     report = Report("tune", options.library)

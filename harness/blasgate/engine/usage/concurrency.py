@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 
-from blasgate.backends.opencl.scheduling import in_lockstep
 from blasgate.engine.context import THREADS, WorkerContext
 from blasgate.engine.usage.trial import Trial, blamed, fault_alone, varied
 from blasgate.model.failure import Failure
@@ -47,10 +46,10 @@ def check_threads(context: WorkerContext, case: Case) -> Failure | None:
     threads = f"in {THREADS} threads"
     if fault := _side_by_side(context.for_threads, case):
         return blamed(fault, Symptom.THREADS, f"{threads} that start together")
-    lockstep = in_lockstep(context.backend.tracer.tables, THREADS)
+    lockstep = context.backend.in_lockstep([own.backend for own in context.for_threads])
     if fault := _side_by_side(context.for_threads, case, *lockstep):
-        return blamed(fault, Symptom.THREADS, f"{threads} whose commands take turns")
-    if Usage.CONTEXTS in context.library.contract.unpromised:
+        return blamed(fault, Symptom.THREADS, f"{threads} that take turns")
+    if Usage.CONTEXTS in context.contract(case).unpromised:
         return None
     fault = _side_by_side(context.in_second_context.for_threads, case)
     if fault and (anyway := fault_alone(context.in_second_context, case)):

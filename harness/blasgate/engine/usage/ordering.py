@@ -22,7 +22,7 @@ def _early_event(late: int, circumstance: str = "") -> Failure | None:
 
 
 def check_event(context: WorkerContext, case: Case) -> Failure | Gap | None:
-    backend, trial = context.backend, Trial(context, case)
+    backend, trial = context.opencl, Trial(context, case)
     gates = Gates(backend.tracer.tables, backend.queue)
     with gates.closed():
         trial.start(wants_event=True)
@@ -31,7 +31,7 @@ def check_event(context: WorkerContext, case: Case) -> Failure | Gap | None:
         return blamed(fault, Symptom.NO_EVENT, "asked for its event")
     if is_event(trial.returned):
         return _early_event(late)
-    if not context.library.contract.returns_events:
+    if not context.contract(case).returns_events:
         return NO_EVENTS
     return Failure(symptom=Symptom.NO_EVENT, message="succeeds, but returns no event")
 
@@ -46,7 +46,7 @@ def _larger(context: WorkerContext, case: Case) -> Case:
 def check_unwaited(context: WorkerContext, case: Case) -> Failure | None:
     calls = [case, varied(context, case, 1), _larger(context, varied(context, case, 2))]
     trials = [Trial(context, call, number) for number, call in enumerate(calls)]
-    gates = Gates(context.backend.tracer.tables, context.backend.queue)
+    gates = Gates(context.opencl.tracer.tables, context.opencl.queue)
     with gates.closed():
         for trial in trials:
             trial.start()
@@ -59,7 +59,7 @@ def check_unwaited(context: WorkerContext, case: Case) -> Failure | None:
 
 
 def check_second_queue(context: WorkerContext, case: Case) -> Failure | None:
-    backend, trial = context.backend, Trial(context, case)
+    backend, trial = context.opencl, Trial(context, case)
     gates = Gates(backend.tracer.tables, backend.queue)
     with gates.closed():
         trial.start(backend.timing_queue)
@@ -78,7 +78,7 @@ def check_unordered(context: WorkerContext, case: Case) -> Failure | None:
     """A library may refuse such a queue. If it takes one, its commands must wait for each other."""
     if not context.device.has_unordered_queues:
         raise BlasgateError(f"{context.device.label} has no out-of-order queues")
-    backend, trial = context.backend, Trial(context, case)
+    backend, trial = context.opencl, Trial(context, case)
     gates = Gates(backend.tracer.tables, backend.unordered_queue)
     with gates.closed():
         trial.start(backend.unordered_queue, wants_event=True)

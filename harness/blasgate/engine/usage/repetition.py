@@ -2,7 +2,6 @@
 
 import gc
 
-from blasgate.backends.opencl.resources import References
 from blasgate.engine.context import WorkerContext
 from blasgate.engine.usage.trial import Trial, blamed, fault_alone
 from blasgate.model.failure import Failure
@@ -17,21 +16,19 @@ _RERUNS = 12
 
 def check_loop(context: WorkerContext, case: Case) -> Failure | None:
     backend, trial = context.backend, Trial(context, case)
-    references = References()
-    hooks = backend.tracer.tables.hooks(references.handlers())
 
     def kept_by(calls: int) -> dict[str, int]:
-        references.balance.clear()
-        with hooks:
+        with backend.counting(calls) as count:
             for number in range(calls):
                 trial.start(wants_event=number % 2 == 1)
                 if trial.refusal:
                     return {}
                 trial.returned = None
-            if +references.balance:
+            if count():
                 gc.collect()  # a library in Python may leave its objects to the collector
+            kept = count()
         backend.finish()
-        return dict(+references.balance)
+        return kept
 
     for calls in _RUNS:
         if not (kept := kept_by(calls)):

@@ -1,0 +1,1 @@
+"""Any host BLAS with a CBLAS or a Fortran API."""

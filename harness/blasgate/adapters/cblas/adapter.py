@@ -1,0 +1,178 @@
+"""The adapter for a host BLAS, which it tells by its symbols."""
+
+import ctypes
+import ctypes.util
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path as FilePath
+
+from blasgate.adapters.cblas import calls, survey, symbols, xerbla
+from blasgate.adapters.cblas.symbols import Api
+from blasgate.adapters.cblas.vendors import Vendor, vendor_of
+from blasgate.backends.host import heap
+from blasgate.errors import BlasgateError
+from blasgate.libraries.interface import (
+    Call,
+    Case,
+    Connection,
+    Contract,
+    Family,
+    KernelSet,
+    Library,
+    Parameters,
+    Path,
+    Support,
+    Trace,
+    Tracer,
+    Tunable,
+    Usage,
+)
+from blasgate_golden.case import Invalidity
+from blasgate_golden.catalogue import ROUTINES
+
+_THREADS = Family("Threads", {"COUNT": (1, 2, 3, 4, 256)}, is_threshold=True, set_count=0)
+_THREADED = Path(
+    "threaded",
+    _THREADS.name,
+    lambda parameters: {_THREADS.name: {"COUNT": survey.SEVERAL_THREADS}},
+    needs_real_sizes=True,
+)
+_OPENCL_USAGES = {Usage.EVENT, Usage.UNWAITED, Usage.QUEUES, Usage.CONTEXTS, Usage.UNORDERED}
+# A pointer has no length, and no standard says what a stride of 0 means.
+_REPORTED = (Invalidity.SMALL_LD, Invalidity.ZERO_INCREMENT)
+_STEMS = {
+    (name, letter): calls.stems_of(routine, letter)
+    for name, routine in ROUTINES.items()
+    for letter in routine.precisions
+}
+
+
+class _Connection(Connection):
+    def __init__(self, library: "HostBlas", wanted_kernels: str) -> None:
+        self._library, self._vendor = library, library.vendor
+        if (chosen := self._vendor.chosen_kernels()) != wanted_kernels:
+            raise BlasgateError(
+                f"{library.name} chose its {chosen} kernels in place of {wanted_kernels}"
+            )
+
+    def bind(self, call: Call) -> Callable[[], object]:
+        library, api = self._library, self._library.api_for(call.case)
+        assert api
+        run = calls.bind(library.loaded, library.survey, api, call)
+        if not api.is_fortran and library.support(call.case) is Support.MUST_REFUSE:
+            return partial(xerbla.up_to_report, run)
+        return run
+
+    def defaults(self, case: Case) -> Parameters:
+        if not self._library.tunables:
+            return {}
+        return {_THREADS.name: {"COUNT": self._library.own_threads}}
+
+    def override(self, precision: str, parameters: Parameters) -> None:
+        if self._library.tunables:
+            wanted = parameters.get(_THREADS.name, {}).get("COUNT", self._library.own_threads)
+            self._vendor.set_threads(wanted)
+            if (threads := self._vendor.threads()) != wanted:
+                raise BlasgateError(f"{self._library.name} uses {threads} threads, not {wanted}")
+
+
+class HostBlas(Library):
+    runs_on_host = True
+    edges = (4, 8, 16, 32, 64, 128)  # how far kernels are usually unrolled
+
+    def __init__(self, location: str = "") -> None:
+        """`location` is the path of a shared library. Without one, the system's BLAS is used."""
+        # A link is not followed: a library finds its neighbours from where it is said to be.
+        self._file = str(FilePath(location).absolute()) if location else _system_blas()
+        stems = {stem for each in _STEMS.values() for stem in each}
+        self.survey = found = survey.describe(self._file, stems, location or self._file)
+        self.name = found.vendor or FilePath(self._file).name.partition(".")[0]
+        self.contract = Contract(
+            fortran_api=found.apis[-1].is_fortran,
+            unpromised=frozenset(_OPENCL_USAGES | (set() if heap.CAN_COUNT else {Usage.LOOP})),
+            routines={name: {"older_netlib": True} for name in found.older_routines},
+        )
+        if found.thread_variable:
+            self.tunables = {_THREADS.name: Tunable(_THREADS, ROUTINES)}
+            self.paths = [_THREADED]
+            self.checking_environment = {found.thread_variable: "1"}
+        self.remarks, self.gaps = list(self._remarks()), dict(self._gaps())
+
+    def _remarks(self) -> Iterator[str]:
+        found = self.survey
+        apis = " and ".join("Fortran" if api.is_fortran else "CBLAS" for api in found.apis)
+        integers = f", with {8 * found.integer_bytes}-bit integers" if found.integer_bytes else ""
+        yield f"{self.name} {found.version}".strip() + f" has {apis} functions{integers}."
+        if found.older_routines:
+            yield f"It follows Netlib before 3.10 in {' and '.join(found.older_routines)}."
+
+    def _gaps(self) -> Iterator[tuple[str, str]]:
+        if not self.survey.handlers:
+            yield "invalid calls", "the library exports no xerbla"
+        elif not xerbla.CAN_REPLACE:
+            yield "invalid calls", "xerbla can be watched only on x86-64"
+
+    @cached_property
+    def loaded(self) -> ctypes.CDLL:
+        library = symbols.load(self._file)
+        xerbla.replace_handlers(library, self.survey.handlers)
+        return library
+
+    @cached_property
+    def vendor(self) -> Vendor:
+        return vendor_of(self.loaded, self.survey.apis)
+
+    @cached_property
+    def own_threads(self) -> int:
+        return self.vendor.threads()
+
+    def _apis_with(self, routine: str, precision: str) -> list[Api]:
+        stems = _STEMS.get((routine, precision), ())
+        if ROUTINES[routine].batching == "listed" and not self.survey.integer_bytes:
+            return []  # it takes arrays of them
+        return [api for api in self.survey.apis if not api.stems.isdisjoint(stems)]
+
+    def api_for(self, case: Case) -> Api | None:
+        args = vars(case.args)
+        for api in self._apis_with(case.routine.name, case.precision.letter):
+            has_layout = args.get("layout") != "row" or calls.takes_layout(api, case.routine)
+            if has_layout and (api.is_fortran or case.args.api != "fortran"):
+                return api
+        return None
+
+    def has(self, routine: str, precision: str) -> bool:
+        return bool(self._apis_with(routine, precision))
+
+    def support(self, case: Case) -> Support:
+        support = super().support(case) if self.api_for(case) else Support.UNSUPPORTED
+        if support is not Support.MUST_REFUSE:
+            return support
+        is_reported = not self.gaps and case.invalidity(self.contract_of(case)) in _REPORTED
+        return support if is_reported and case.routine.level > 1 else Support.UNSUPPORTED
+
+    def kernel_sets(self) -> Sequence[KernelSet]:
+        found = survey.kernel_sets(self._file, self.survey.apis) if self.survey.vendor else []
+        return [KernelSet(name, variables) for name, variables in found]
+
+    def connect(self, tracer: Tracer) -> Connection:
+        return _Connection(self, tracer.device.kernel_set)
+
+    def expected(self, case: Case, parameters: Parameters) -> Trace:
+        """No launches. The set of kernels and the count of threads are asked of the library."""
+        trace = Trace(parameters)
+        trace.consulted.update(parameters)
+        return trace
+
+    def fingerprint(self) -> bytes:
+        digests = []
+        for name in self.survey.files:
+            with FilePath(name).open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").digest())
+        return b"".join(sorted(digests))
+
+
+def _system_blas() -> str:
+    if name := ctypes.util.find_library("blas"):
+        return name
+    raise BlasgateError("the system has no libblas; give the path of a BLAS with --library")

@@ -1,0 +1,1 @@
+"""One OpenCL kernel of the user, which a TOML file describes."""

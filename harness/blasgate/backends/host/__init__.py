@@ -1,0 +1,1 @@
+"""The processor itself, for libraries that take plain pointers."""
