@@ -78,13 +78,14 @@ class RealSizeCases:
 
     def _large_all_over(self, sizes: RealSizes, leads: bool) -> Iterator[Case]:
         routine, side = self._routine, sizes.side
-        if routine.level == 1:
+        is_sparing = routine.level == 3 and self._model.library.is_slow
+        if routine.level == 1 or (is_sparing and not leads):
             return
         counts = {name: 2 if leads else 1 for name in routine.dimensions if name in COUNTS}
         sides = [name for name in self._lengths if name != "kernels"]
         ragged = {name: side + 6 * turn for turn, name in enumerate(reversed(sides))}
         shapes = [ragged]
-        if leads and routine.level == 3 and not routine.window_factors:
+        if leads and routine.level == 3 and not (routine.window_factors or is_sparing):
             shapes.append(dict.fromkeys(sides, side - side % _WHOLE_TILES + _WHOLE_TILES))
         for shape in shapes:
             shape |= counts | dict.fromkeys(self._bands, side - 3)

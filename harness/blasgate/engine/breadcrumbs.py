@@ -4,11 +4,14 @@ A message for each case would cost a tenth of a run.
 """
 
 import ctypes
+import math
 import mmap
 import os
+import time
 
 from blasgate_golden.routine import DataKind
 
+SMALL_CALL_SECONDS = 2
 _DATA_KINDS = (None, *DataKind)
 _NAME_BYTES, _FAULT_BYTES = 4000, 256
 
@@ -16,6 +19,7 @@ _NAME_BYTES, _FAULT_BYTES = 4000, 256
 class _Page(ctypes.Structure):
     _fields_ = (
         ("position", ctypes.c_int64),
+        ("deadline", ctypes.c_double),
         ("data", ctypes.c_int32),
         ("used", ctypes.c_int32),
         ("fault", ctypes.c_char * _FAULT_BYTES),
@@ -39,6 +43,14 @@ class Breadcrumbs:
 
     def start_call(self, data: DataKind | None) -> None:
         self._page.data, self._page.used = _DATA_KINDS.index(data), 0
+
+    def expect_return(self, *, is_soon: bool) -> None:
+        """A small call that builds nothing has a limit of CPU time, and not of the clock's."""
+        self._page.deadline = time.thread_time() + SMALL_CALL_SECONDS if is_soon else 0
+
+    @property
+    def deadline(self) -> float:
+        return float(self._page.deadline) or math.inf
 
     def launching(self, kernel: bytes) -> None:
         """Notes a kernel's name. When there is no more room, the earlier names go."""

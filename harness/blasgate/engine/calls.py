@@ -12,6 +12,9 @@ from blasgate.model.symptoms import Symptom
 from blasgate_golden.case import Case
 from blasgate_golden.dispatch.trace import Parameters
 from blasgate_golden.routine import DataKind
+from blasgate_golden.storage import operand_bytes
+
+_SMALL_CALL_BYTES = 64 << 10
 
 
 class Refusal(NamedTuple):
@@ -89,13 +92,23 @@ def attempt(context: WorkerContext, call: Call) -> object:
         return _refusal(context, error)
 
 
+def _is_small(call: Call) -> bool:
+    """Whether a host library needs only milliseconds. More threads than cores may spin for long."""
+    return not call.case.overrides and operand_bytes(call.placed) <= _SMALL_CALL_BYTES
+
+
 def enqueue(context: WorkerContext, call: Call, data: DataKind) -> Refusal | None:
     """Makes the call under the tracer's eye, and does not wait for it."""
     context.breadcrumbs.start_call(data)
     clear_output()
     try:
         with context.backend.tracer.watching():
-            context.connection.bind(call)()
+            bound = context.connection.bind(call)
+            context.breadcrumbs.expect_return(is_soon=context.device.is_host and _is_small(call))
+            try:
+                bound()
+            finally:
+                context.breadcrumbs.expect_return(is_soon=False)
     except Exception as error:
         try:
             return _refusal(context, error)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def _status(process: int) -> list[bytes]:
+def _status(process: int | str) -> list[bytes]:
     """The fields of proc_pid_stat(5) from the third on, or none."""
     try:
         return Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()
@@ -19,6 +19,12 @@ def _status(process: int) -> list[bytes]:
 def cpu_ticks(process: int) -> list[bytes]:
     """The time that the process and its finished children have run."""
     return _status(process)[11:15]
+
+
+def main_thread_seconds(process: int) -> float:
+    """The CPU time of its first thread, or 0 if that cannot be told."""
+    ticks = _status(f"{process}/task/{process}")[11:13]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
 def resident_bytes(process: int) -> int:

@@ -147,7 +147,8 @@ class JobRun:
                 if mishaps >= _MOST_MISHAPS:
                     raise _Unjudged("the worker keeps being killed, or losing its kernel cache")
                 continue
-            weight = _MOST_FATAL_FAILURES if failure.symptom is Symptom.HANG else 1
+            took_long = failure.symptom is Symptom.HANG and not self._job.device.is_host
+            weight = _MOST_FATAL_FAILURES if took_long else 1
             if not self._sort_out(failure):
                 fatal_failures += weight
             elif not self._rule_for(failure):

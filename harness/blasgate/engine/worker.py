@@ -15,7 +15,7 @@ from typing import IO, Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
 from blasgate.backends.opencl.environment import driver_variables
 from blasgate.engine import processes
-from blasgate.engine.breadcrumbs import Breadcrumbs
+from blasgate.engine.breadcrumbs import SMALL_CALL_SECONDS, Breadcrumbs
 from blasgate.engine.kernel_cache import KernelCache
 from blasgate.engine.output import clear_output, read_output
 from blasgate.engine.subject import Subject
@@ -27,8 +27,8 @@ from blasgate.model.symptoms import Symptom
 P = ParamSpec("P")
 T = TypeVar("T")
 DEFAULT_TIMEOUT = 120.0
-_START_SECONDS, _IDLE_SECONDS = 120, 4
-_BLOATED_BYTES = 800 << 20
+_START_SECONDS, _IDLE_SECONDS, _POLL_SECONDS = 120, 4, 0.5
+_BLOATED_BYTES = 1000 << 20
 _PYTHON_VARIABLES = {
     # Idle numpy threads would spin, and take cores from the device.
     "OPENBLAS_THREAD_TIMEOUT": "4",
@@ -36,6 +36,8 @@ _PYTHON_VARIABLES = {
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
 }
+# Large operands too, whose page faults would take a third of their checks' time.
+_CHECKING_VARIABLES = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(400 << 20)}
 
 
 class Reply(Enum):
@@ -110,7 +112,7 @@ class Worker:
         if self._threads:
             defaults["OPENBLAS_NUM_THREADS"] = str(self._threads)
         if self._for_checks:
-            defaults |= self.subject.library.checking_environment
+            defaults |= {**_CHECKING_VARIABLES, **self.subject.library.checking_environment}
         paths = os.pathsep.join(os.path.abspath(path) for path in sys.path)  # noqa: PTH100
         return {**defaults, **os.environ, **self.cache.variables, "PYTHONPATH": paths}
 
@@ -194,12 +196,20 @@ class Worker:
     def _receive(self, child: _Child, seconds: float) -> tuple[Reply, Any]:
         on_cpu = self.device is not None and self.device.kind is DeviceKind.CPU
         waited, ticks = 0.0, None
-        while not child.connection.poll(min(_IDLE_SECONDS, seconds - waited)):
-            waited += _IDLE_SECONDS
-            earlier_ticks, ticks = ticks, processes.cpu_ticks(child.process.pid)
-            # Builds need the long limit. A CPU device that uses no CPU is not building.
-            if on_cpu and ticks and ticks == earlier_ticks:
-                raise self._lose(child, Symptom.HANG, "the process is deadlocked", killed=False)
+        while not child.connection.poll(min(_POLL_SECONDS, seconds - waited)):
+            waited += _POLL_SECONDS
+            if on_cpu and waited % _IDLE_SECONDS == 0:
+                earlier_ticks, ticks = ticks, processes.cpu_ticks(child.process.pid)
+                # Builds need the long limit. A CPU device that uses no CPU is not building.
+                if ticks and ticks == earlier_ticks:
+                    raise self._lose(child, Symptom.HANG, "the process is deadlocked", killed=False)
+            if processes.main_thread_seconds(child.process.pid) > child.breadcrumbs.deadline:
+                raise self._lose(
+                    child,
+                    Symptom.HANG,
+                    f"a small call is still busy after {SMALL_CALL_SECONDS} s",
+                    killed=False,
+                )
             if waited >= seconds:
                 message = f"no answer within {seconds:g} s"
                 raise self._lose(child, Symptom.HANG, message, killed=False)

@@ -125,6 +125,7 @@ class Library(ABC):
     kernels: Sequence[str] = ()
     edges: Sequence[int] = ()  # sizes at which its behaviour changes, beside those of its families
     runs_on_host: bool = False  # on plain pointers, and not through OpenCL
+    is_slow: bool = False  # its largest products are then made in one precision only
     remarks: Sequence[str] = ()  # for the report of a check
     gaps: Mapping[str, str] = {}  # what cannot be checked of it, each with the reason
     databases: Sequence[Database] = ()  # that it reads when it runs, in the order of its search

@@ -60,7 +60,8 @@ class _Connection(Connection):
         library, api = self._library, self._library.api_for(call.case)
         assert api
         run = calls.bind(library.loaded, library.survey, api, call)
-        if not api.is_fortran and library.support(call.case) is Support.MUST_REFUSE:
+        has_only_cblas = not library.survey.apis[-1].is_fortran
+        if has_only_cblas and library.support(call.case) is Support.MUST_REFUSE:
             return partial(xerbla.up_to_report, run)
         return run
 
@@ -97,6 +98,7 @@ class HostBlas(Library):
             self.tunables = {_THREADS.name: Tunable(_THREADS, ROUTINES)}
             self.paths = [_THREADED]
             self.checking_environment = {found.thread_variable: "1"}
+        self.is_slow = found.is_slow
         self.remarks, self.gaps = list(self._remarks()), dict(self._gaps())
 
     def _remarks(self) -> Iterator[str]:
@@ -104,6 +106,8 @@ class HostBlas(Library):
         apis = " and ".join("Fortran" if api.is_fortran else "CBLAS" for api in found.apis)
         integers = f", with {8 * found.integer_bytes}-bit integers" if found.integer_bytes else ""
         yield f"{self.name} {found.version}".strip() + f" has {apis} functions{integers}."
+        if found.is_slow:
+            yield "Its products are slow, so below the full tier the largest get one precision."
         if found.older_routines:
             yield f"It follows Netlib before 3.10 in {' and '.join(found.older_routines)}."
 

@@ -1,11 +1,14 @@
 """Tiny calls that show the conventions which a library's symbols do not. Any of them may crash."""
 
 import ctypes
+import time
 from ctypes import byref, c_double, c_float, c_int64
 from typing import Any
 
 from blasgate.adapters.cblas.symbols import Api, function
+from blasgate.libraries.c_types import ENUMS
 
+_SIDE = 160
 _REAL_TYPES: dict[str, Any] = {"s": c_float, "d": c_double, "c": c_float, "z": c_double}
 NORMS = {"snrm2": "s", "dnrm2": "d", "scnrm2": "c", "dznrm2": "z"}
 COMPLEX_ROTATIONS = ("crotg", "zrotg")
@@ -42,6 +45,19 @@ class Trials:
         """As f2c does."""
         x = (c_float * 1)(3)
         return bool(self._call("sdot", 1, x, 1, x, 1, result=c_double) == 9)
+
+    def product_rate(self) -> float:
+        """Of dgemm, in operations a second of this thread's time."""
+        side, is_fortran = _SIDE, self._api.is_fortran
+        a, b, c = ((c_double * side**2)(*[1] * side**2) for _ in range(3))
+        one = byref(c_double(1)) if is_fortran else c_double(1)
+        options = (b"N", b"N") if is_fortran else (ENUMS["col"], ENUMS["n"], ENUMS["n"])
+        sizes, seconds = (side, side, side), []
+        for _ in range(3):
+            started = time.thread_time()
+            self._call("dgemm", *options, *sizes, one, a, side, b, side, one, c, side)
+            seconds.append(time.thread_time() - started)
+        return 2 * side**3 / min(seconds)
 
     def has_older_norm(self, stem: str, *, floats_as_doubles: bool) -> bool:
         real = _REAL_TYPES[NORMS[stem]]

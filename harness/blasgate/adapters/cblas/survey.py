@@ -23,6 +23,7 @@ from blasgate_params import processor
 T = TypeVar("T")
 _STEP_SECONDS, _WHOLE_SECONDS = 10, 120
 SEVERAL_THREADS = 3
+SLOW_RATE = 6e9  # operations a second: between plain loops and blocked kernels
 
 
 class Survey(msgspec.Struct, kw_only=True):
@@ -36,6 +37,7 @@ class Survey(msgspec.Struct, kw_only=True):
     integer_bytes: int = 0
     returns_through_pointer: bool = False  # in Fortran, as is the next
     returns_floats_as_doubles: bool = False
+    is_slow: bool = False
     older_routines: list[str] = []  # that follow Netlib before 3.10
     # By the name that it gave when asked, the variables that make it choose those kernels.
     kernel_sets: list[tuple[str, dict[str, str]]] = []
@@ -79,6 +81,8 @@ def _add_conventions(survey: Survey, library: Any) -> None:
     trials = conventions.Trials(library, usual)
     if copy := next((f"{p}copy" for p in "dszc" if f"{p}copy" in usual.stems), None):
         survey.integer_bytes = _in_child(partial(trials.integer_bytes, copy)) or 0
+    if not survey.vendor:
+        survey.is_slow = (_in_child(trials.product_rate) or SLOW_RATE) < SLOW_RATE
     older_norm = partial(trials.has_older_norm, floats_as_doubles=survey.returns_floats_as_doubles)
     if _all_of(usual, conventions.NORMS, older_norm):
         survey.older_routines.append("nrm2")
