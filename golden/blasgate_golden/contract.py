@@ -21,6 +21,7 @@ class Contract:
     half_rounded_once: frozenset[str] = frozenset()  # routines that sum half in float
     keeps_subnormals: bool = True  # where the device does; otherwise they may count as 0
     signed_zeros: bool = True  # otherwise a copy may lose the sign of a zero
+    zero_alpha_skips_inputs: bool = True  # otherwise they may be read, and multiplied by 0
     zero_scaling_keeps_nan: bool = True  # otherwise scal by 0 may write zeros without reading
     # As before release 3.10: nrm2 is 0 unless its increment is positive, and complex rotg answers
     # a = 0 with c = 0 and s = 1.

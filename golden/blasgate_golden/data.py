@@ -17,6 +17,8 @@ from blasgate_golden.routine import DataKind
 from blasgate_golden.storage import Placement
 
 _AMPLITUDES = (7, 3, 2, 1)
+# A norm may divide by its largest element. Unless that is exact, the same few roundings pile up.
+_NORM_AMPLITUDES = (4, 2, 1)
 _SCALAR_ROOM = 8
 _REAL_KINDS = (DataKind.REALS, DataKind.WIDE, DataKind.STEADY)
 _PLAIN_KINDS = (DataKind.INTS, DataKind.REALS, DataKind.STEADY)
@@ -135,7 +137,9 @@ class Inputs:
         if not self.integers:
             return 0
         room = self.case.precision.largest_exact_integer / (2 * _SCALAR_ROOM * (self.terms + 1))
-        return next((size for size in _AMPLITUDES if size**2 <= room), 1)
+        routine = self.case.routine
+        amplitudes = _NORM_AMPLITUDES if routine.dimensions and not routine.exact else _AMPLITUDES
+        return next((size for size in amplitudes if size**2 <= room), 1)
 
     def _random(self, placement: Placement) -> Array:
         operand, routine = placement.operand, self.case.routine

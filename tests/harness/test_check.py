@@ -65,7 +65,7 @@ def test_defaults_come_from_pyproject_and_flags_win(cli):
         ("check --json .", "it is a folder"),
         ("check --library mkl", "no library 'mkl'"),
         ("check --library /etc/passwd", "cannot be loaded as a shared library"),
-        (f"check --library {msgspec._core.__file__}", "is no CLBlast library"),
+        (f"check --library {msgspec._core.__file__}", "is no BLAS"),
         ("check --database .", "holds no tuning rows"),
         ("bench --save --against builtin", "does not go with"),
         ("bench --case axpy/s/n=4,y_inc=0", "cannot be timed"),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from blasgate.cases.anchors import orientations
 from blasgate.cases.factors import general_scalars
 from blasgate_golden.case import Case
 from blasgate_golden.contract import NETLIB, Contract
@@ -82,11 +83,15 @@ def empty_sums(ordinary: Iterator[Case]) -> Iterator[Case]:
         yield next(ordinary).replace(k=0)
 
 
-def edge_cases(ordinary: Iterator[Case], contract: Contract = NETLIB) -> Iterator[Case]:
+def edge_cases(
+    ordinary: Iterator[Case], contract: Contract = NETLIB, *, each_orientation: bool = False
+) -> Iterator[Case]:
     """A routine's edge cases. `ordinary` gives endless small valid cases with general scalars."""
     first = next(ordinary)
     routine = first.routine
-    yield from _invalid_or_empty(ordinary)
+    for case in _invalid_or_empty(ordinary):
+        turns = orientations(routine) if each_orientation else [{}]
+        yield from (case.replace(**orientation) for orientation in turns)
     if "alpha" in routine.scalars:
         yield from _zero_alpha(first, ordinary)
     if routine.degree:

@@ -113,7 +113,9 @@ class _Generator:
         else:
             cases += self._completing_paths(cases)
         if effort.edge_cases:
-            cases += self._supported.edge_cases(edge_cases(self._ordinary(), self._contract))
+            is_thorough = effort.strength > 2
+            edges = edge_cases(self._ordinary(), self._contract, each_orientation=is_thorough)
+            cases += self._supported.edge_cases(edges)
         elif not effort.each_kernel:
             cases += self._supported.edge_cases(empty_sums(self._ordinary()))
         first_seed = self._random.randrange(100)

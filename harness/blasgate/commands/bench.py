@@ -86,7 +86,7 @@ class _Bench:
                 "--save stores the times of the library as it is, so it does not go with overrides"
             )
         for case in self._cases:
-            require_valid(self._library, selection.under_overrides(self._library, case, {}))
+            require_valid(self._library, selection.under_overrides(self._library, case, self._set))
 
     def _supported(self, cases: list[Case], device: Device) -> list[Case]:
         """The cases, moved to shapes that each side supports with its parameters."""

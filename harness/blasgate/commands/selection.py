@@ -83,11 +83,12 @@ def under_overrides(library: Library, case: Case, overrides: Overrides) -> Case:
     routine, precision = case.routine.name, case.precision.letter
     if not library.has(routine, precision):
         raise BlasgateError(f"{library.name} has no {routine} in precision {precision}")
-    if not is_supported(library, case):
-        raise BlasgateError(f"{library.name} does not support {case.id}")
     own = library.canonical(case.overrides)
     merged = {key: {**own.get(key, {}), **overrides.get(key, {})} for key in {**own, **overrides}}
-    return case.with_overrides(library.relevant(merged, routine, precision))
+    case = case.with_overrides(library.relevant(merged, routine, precision))
+    if not is_supported(library, case):
+        raise BlasgateError(f"{library.name} does not support {case.id}")
+    return case
 
 
 class Shard(NamedTuple):

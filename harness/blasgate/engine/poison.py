@@ -55,7 +55,8 @@ def values_given(inputs: Inputs, name: str, leaks: Collection[Symptom], slot: in
     dense, placement = inputs.dense[name], inputs.placed[name]
     if unread := inputs.unread(name):
         scalar, members = unread
-        if _LEAK_PAST[scalar] in leaks:
+        is_promised = scalar != "alpha" or inputs.contract.zero_alpha_skips_inputs
+        if is_promised and _LEAK_PAST[scalar] in leaks:
             nan = _nan(placement.dtype, slot).view(placement.dtype)
             if members is ...:
                 return np.broadcast_to(nan, dense.shape)

@@ -68,7 +68,7 @@ def confirm(worker: Worker, failure: Failure, call: Callable[[], object]) -> Fai
     again = _failure_of(call)
     if again is None:
         return None if suspect else _intermittent(failure)
-    if again.symptom is Symptom.HANG:
+    if again.symptom is Symptom.HANG or (worker.device and worker.device.is_host):
         return again
     return _blame_cache(worker, again, call)
 

@@ -111,6 +111,7 @@ class Worker:
         defaults = _PYTHON_VARIABLES | driver_variables(self._threads, pinned=pinned)
         if self._threads:
             defaults["OPENBLAS_NUM_THREADS"] = str(self._threads)
+        defaults |= self.subject.library.environment
         if self._for_checks:
             defaults |= {**_CHECKING_VARIABLES, **self.subject.library.checking_environment}
         paths = os.pathsep.join(os.path.abspath(path) for path in sys.path)  # noqa: PTH100

@@ -130,7 +130,8 @@ class Library(ABC):
     gaps: Mapping[str, str] = {}  # what cannot be checked of it, each with the reason
     databases: Sequence[Database] = ()  # that it reads when it runs, in the order of its search
     refusals: tuple[type[Exception], ...] = ()  # what it raises for invalid calls, besides Refused
-    checking_environment: Mapping[str, str] = {}  # for its workers in `blasgate check`
+    environment: Mapping[str, str] = {}  # for its workers
+    checking_environment: Mapping[str, str] = {}  # and more for those that time nothing
 
     @abstractmethod
     def has(self, routine: str, precision: str) -> bool: ...

@@ -18,7 +18,8 @@ def split_location(name: str) -> tuple[str, str]:
     if not os.path.exists(name):  # noqa: PTH110
         for at in re.finditer("@", name):
             adapter = name[: at.start()]
-            if "/" not in adapter or adapter_file(adapter):
+            is_name = "/" not in adapter and not Path(name.partition("/")[0]).is_dir()
+            if is_name or adapter_file(adapter):
                 return adapter, name[at.end() :]
     return name, ""
 

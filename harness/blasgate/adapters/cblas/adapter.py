@@ -88,11 +88,15 @@ class HostBlas(Library):
         self._file = str(FilePath(location).absolute()) if location else _system_blas()
         stems = {stem for each in _STEMS.values() for stem in each}
         self.survey = found = survey.describe(self._file, stems, location or self._file)
+        self.environment = survey.as_environment(self._file, found)
         self.name = found.vendor or FilePath(self._file).name.partition(".")[0]
         self.contract = Contract(
             fortran_api=found.apis[-1].is_fortran,
             unpromised=frozenset(_OPENCL_USAGES | (set() if heap.CAN_COUNT else {Usage.LOOP})),
-            routines={name: {"older_netlib": True} for name in found.older_routines},
+            routines={
+                "omatcopy": {"zero_alpha_skips_inputs": False},  # which no standard describes
+                **{name: {"older_netlib": True} for name in found.older_routines},
+            },
         )
         if found.thread_variable:
             self.tunables = {_THREADS.name: Tunable(_THREADS, ROUTINES)}

@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import sys
+import zlib
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from pathlib import Path
@@ -86,7 +87,8 @@ def _add_conventions(survey: Survey, library: Any) -> None:
     older_norm = partial(trials.has_older_norm, floats_as_doubles=survey.returns_floats_as_doubles)
     if _all_of(usual, conventions.NORMS, older_norm):
         survey.older_routines.append("nrm2")
-    if _all_of(usual, conventions.COMPLEX_ROTATIONS, trials.has_older_rotation):
+    rotating = conventions.Trials(library, last)  # few have it in CBLAS
+    if _all_of(last, conventions.COMPLEX_ROTATIONS, rotating.has_older_rotation):
         survey.older_routines.append("rotg")
 
 
@@ -167,7 +169,18 @@ def _run(request: _Request, shown_name: str) -> Survey:
     return survey
 
 
+def _variable(name: str) -> str:
+    return f"BLASGATE_SURVEY_{zlib.crc32(os.fsencode(name))}"
+
+
+def as_environment(name: str, survey: Survey) -> dict[str, str]:
+    """For workers, which need not find it all out again."""
+    return {_variable(name): msgspec.json.encode(survey).decode()}
+
+
 def describe(name: str, stems: Collection[str], shown_name: str) -> Survey:
+    if known := os.environ.get(_variable(name)):
+        return msgspec.json.decode(known, type=Survey)
     return _run(_Request(name, stems=list(stems)), shown_name)
 
 

@@ -11,6 +11,7 @@ from blasgate_golden.case import Case
 
 # Runs of calls. Each follows only if the last one kept something, as a cache that fills may do.
 _RUNS = (4, 60, 200, 16)
+_HOST_RUNS = (32, 60, 200, 32)  # the allocator has a few blocks at hand, which it counts as used
 _RERUNS = 12
 
 
@@ -30,12 +31,13 @@ def check_loop(context: WorkerContext, case: Case) -> Failure | None:
         backend.finish()
         return kept
 
-    for calls in _RUNS:
+    runs = _HOST_RUNS if context.device.is_host else _RUNS
+    for calls in runs:
         if not (kept := kept_by(calls)):
             fault = trial.refusal and trial.refusal.of_valid_call(case)
             return blamed(fault, Symptom.LEAK, "when it is repeated")
     objects = " and ".join(counted(count, kind) for kind, count in sorted(kept.items()))
-    where = f"{objects} in the last {_RUNS[-1]} of {sum(_RUNS)} calls"
+    where = f"{objects} in the last {runs[-1]} of {sum(runs)} calls"
     message = f"never releases some of its {' and '.join(f'{kind}s' for kind in sorted(kept))}"
     return Failure(symptom=Symptom.LEAK, message=message, where=where)
 
