@@ -94,7 +94,8 @@ class HostBlas(Library):
             fortran_api=found.apis[-1].is_fortran,
             unpromised=frozenset(_OPENCL_USAGES | (set() if heap.CAN_COUNT else {Usage.LOOP})),
             routines={
-                "omatcopy": {"zero_alpha_skips_inputs": False},  # which no standard describes
+                # No standard says what it does with these.
+                "omatcopy": {"zero_alpha_skips_inputs": False, "zero_sizes": False},
                 **{name: {"older_netlib": True} for name in found.older_routines},
             },
         )
