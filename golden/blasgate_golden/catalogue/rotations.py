@@ -21,7 +21,7 @@ _LIMIT_SLACK = 1.00001  # Netlib writes those limits with six digits
 # the problem is ill-posed if not.
 # fmt: off
 _WEIGHTS = (
-    (1, 1), (1, 1), (1, 1), (1, 1),
+    (1, 1), (1, 1), (1, 1), (0, 0),
     (-1, 1), (1, 0), (0, 1), (1, -2**-14), (1, -2**14),
     (2**30, 1), (1, 2**30), (2**-30, 2**-30), (2**54, 2**54), (2**-54, 1),
     (0, _GAMMA**2), (0, _GAMMA**-2),

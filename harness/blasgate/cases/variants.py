@@ -93,7 +93,10 @@ def _most_novel(family: Family, pool: Sequence[Values], chosen: Sequence[Values]
 
 
 def racing_sets(family: Family, limits: Limits) -> list[Values]:
-    """For each implementation, a small set in which work-items share the most."""
+    """For each implementation, a small set in which work-items share the most.
+
+    Then one whose tile lies the other way, since an array may be too short in only one of them.
+    """
     random, precisions = Random(family.name), family.precisions[-1]
     space = {**family.space, **family.quick_space}
 
@@ -111,7 +114,12 @@ def racing_sets(family: Family, limits: Limits) -> list[Values]:
     samples = islice(valid_samples(family, space, precisions, limits, random), _POOL)
     pools = grouped(filter(None, samples), lambda values: values.get(family.implementation))
     best = [max(pool, key=sharing) for pool in pools]
-    return sorted(best, key=lambda values: values.get(family.implementation, 0))
+    turned = []
+    for pool, first in zip(pools, best, strict=True):
+        other_way = 1 if tile_shape(family, first)[1] < 0 else -1
+        if others := [values for values in pool if tile_shape(family, values)[1] == other_way]:
+            turned.append(max(others, key=sharing))
+    return sorted([*best, *turned], key=lambda values: values.get(family.implementation, 0))
 
 
 def covering_set(family: Family, limits: Limits, *, wide: bool = False) -> list[Values]:

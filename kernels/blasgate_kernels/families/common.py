@@ -33,6 +33,10 @@ def row_group(p: ParameterSet) -> int:
     return p.WGS
 
 
+def grid_sides(p: ParameterSet) -> tuple[int, int]:
+    return p.LANES, p.LINES
+
+
 def grid_group(p: ParameterSet) -> int:
     """The size of a work-group of two dimensions."""
     return p.LANES * p.LINES

@@ -9,6 +9,7 @@ from blasgate_kernels.families.common import (
     Rules,
     both_forms,
     grid_group,
+    grid_sides,
     smallest,
     width_rules,
 )
@@ -91,6 +92,7 @@ GEMV_DOT = Family(
     local_memory=_dot_memory,
     shapes=("short",),
     edges=_dot_edges,
+    tiles=grid_sides,
     set_count=4,
     quick_space={**QUICK_GRID, **QUICK_SPLIT, "ROWS": (1, 2, 3), "UNROLL": (1, 2)},
     forces=_FORCE_FAST,
@@ -122,6 +124,7 @@ GEMV_AXPY = Family(
     work_group=grid_group,
     local_memory=_axpy_memory,
     edges=_axpy_edges,
+    tiles=grid_sides,
     set_count=4,
     quick_space={**QUICK_GRID, **QUICK_SPLIT, "ROWS": (1, 2, 3), "WPT": (1, 2, 3)},
     forces=_FORCE_FAST,

@@ -140,7 +140,12 @@ class TierJobs:
                 continue
             if family.name not in self._racing_sets:
                 self._racing_sets[family.name] = racing_sets(family, limits)
+            implementations = set()
             for variant, values in enumerate(self._racing_sets[family.name]):
+                implementation = values.get(family.implementation)
+                if implementation in implementations and routine not in CENTRAL_ROUTINES:
+                    continue
+                implementations.add(implementation)
                 memory = family.local_memory(ParameterSet(values), ELEMENTS[precision])
                 if memory and family.runs_on(limits, precision):
                     yield job(family=family.name, variant=variant)
