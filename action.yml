@@ -3,7 +3,7 @@ description: Check the results, dispatch and timing of an OpenCL BLAS, or gate a
 
 inputs:
   library:
-    description: The path of your built CLBlast, or builtin
+    description: The path of your built library or of a kernel's description, or builtin
     required: true
   command:
     description: check, explore, bench or gate
