@@ -3,9 +3,7 @@
 import numpy as np
 import pyopencl as cl
 
-from blasgate.libraries.interface import Connection, Library, Refused
-from blasgate_golden.contract import Contract
-from blasgate_golden.dispatch.trace import Trace
+from blasgate.libraries.interface import Connection, Contract, Library, Refused, Trace
 
 SOURCE = """
 kernel void axpy(float alpha, global const float* x, int x_offset, int x_inc,

@@ -257,13 +257,13 @@ class ReusesItsTable(Wrapped):
     def bound(self, plain, call):
         preparer = plain.__self__._blas._preparer
         if not hasattr(preparer, "host"):
-            preparer.host, prepare = np.zeros(1 << 21, np.uint8), preparer.prepare
+            preparer.host, prepare = np.zeros(1 << 12, np.uint8), preparer.prepare
             flags = cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
             table = cl.Buffer(call.queue.context, flags, hostbuf=preparer.host)
 
             def through_host(*arguments):
                 prepared = prepare(*arguments)
-                if prepared.table is None:
+                if prepared.table is None or prepared.table.size > preparer.host.size:
                     return prepared
                 queue = cl.CommandQueue(table.context)
                 cl.enqueue_copy(queue, preparer.host[: prepared.table.size], prepared.table)

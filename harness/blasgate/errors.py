@@ -1,9 +1,11 @@
 """Why a run cannot go on."""
 
+import sys
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class BlasgateError(Exception):
@@ -15,10 +17,19 @@ def near_match(word: str, known: Iterable[str]) -> str:
     return "".join(f"; did you mean {near}?" for near in get_close_matches(word, list(known), 1))
 
 
+def _is_installed(file: str) -> bool:
+    path = Path(file)
+    packages = ("blasgate_golden", "blasgate_params", "blasgate_kernels")
+    is_ours = path.is_relative_to(Path(__file__).parent) or not set(packages).isdisjoint(path.parts)
+    return is_ours or file.startswith(("<", sys.prefix, sys.base_prefix))
+
+
 def describe_unexpected(error: BaseException) -> str:
     """An exception and its place on one line, for errors in blasgate or in an adapter."""
     frames = traceback.extract_tb(error.__traceback__)
-    place = f" (at {frames[-1].filename}:{frames[-1].lineno})" if frames else ""
+    # An adapter's own line says more than the line of ours, or of a package, that it has led to.
+    theirs = [frame for frame in frames if not _is_installed(frame.filename)] or frames
+    place = f" (at {theirs[-1].filename}:{theirs[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{place}"
 
 

@@ -12,6 +12,10 @@ class ParameterSet:
     def __init__(self, values: Values) -> None:
         self.__dict__.update(values)
 
+    def __getitem__(self, name: str) -> int:
+        value: int = self.__dict__[name]
+        return value
+
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> int: ...

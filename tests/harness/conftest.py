@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from blasgate.commands.check.tiers import TierJobs
+from blasgate.engine import recovery
 from blasgate.engine.devices import select
 from blasgate.engine.subject import Subject
 from blasgate.engine.worker import Worker
@@ -27,6 +29,18 @@ def quiet(monkeypatch):
     monkeypatch.setattr(interference, "LASTING_SECONDS", 0)
     monkeypatch.setattr(conditions, "_MOST_DRIFT", 1000)
     return lambda: monkeypatch.setattr(conditions, "_MOST_DRIFT", usual_drift)
+
+
+@pytest.fixture
+def sound_cache(monkeypatch):
+    """A crash is confirmed without building its kernels again in an empty cache."""
+    monkeypatch.setattr(recovery, "_blame_cache", lambda worker, failure, call: failure)
+
+
+@pytest.fixture
+def own_parameters(monkeypatch):
+    """A tier less its covering sets, whose builds take most of its time."""
+    monkeypatch.setattr(TierJobs, "_with_covering_sets", lambda *arguments: ())
 
 
 @pytest.fixture

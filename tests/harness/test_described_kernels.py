@@ -63,10 +63,12 @@ def test_an_example_is_short_and_passes(name):
         ("gemv", "T sum = 0;", "T sum = 0", "refuses-with-status-11"),
     ],
 )
-def test_a_planted_fault_is_caught(name, old, new, symptom):
+def test_a_planted_fault_is_caught(name, old, new, symptom, sound_cache):
     edit(f"{name}.cl", old, new)
     report = blasgate.check(library=f"{name}.toml", precision="s", device="cpu", tier="quick")
     assert symptom in {finding.symptom for finding in report.findings}
+    if symptom.startswith("refuses"):
+        assert "gemv.cl:8" in str(report.findings[0].output)
     if symptom == "crash":
         assert any("past the end of" in finding.where for finding in report.findings)
 
@@ -103,8 +105,10 @@ def test_a_row_that_breaks_a_constraint_is_blocked_and_stops_a_check(commit):
     commit()
     write_row("sgemm", "TS = 12, WPT = 8")
     report = blasgate.gate("HEAD", library="sgemm.toml", static=True)
-    assert report.status == 1 and "needs TS % WPT == 0" in report.findings[0].message
-    with pytest.raises(BlasgateError, match=r"other\.toml:5: sgemm: needs TS % WPT == 0"):
+    assert report.status == 1 and "needs TS % WPT == 0" in str(report.findings)
+    with pytest.raises(
+        BlasgateError, match=r"other\.toml:5: sgemm: needs TS to be one of its values"
+    ):
         blasgate.check(library="sgemm.toml", case="gemm/s/layout=col,m=16,n=16,k=16")
 
 
@@ -161,7 +165,8 @@ def test_a_header_counts_as_source():
         ("local_size", "locl_size", "did you mean local_size"),
         ('"n / WPT"', '"n / WTP"', "'WTP' is unknown"),
         ("'col'", "'column'", "layout is 'row' or 'col'"),
-        ("'col'", "col", "write 'col'"),
+        ("'col'", "col", "quotes of its own"),
+        ('"ldb"', '"b_ld"', "did you mean ldb"),
         ('"alpha != 0"', '"alpha > 0"', "alpha is a scalar"),
         ("0 and n", "0 && n", "no expression"),
         ('"alpha != 0"', "\"__import__('os').mkdir('ran') == 0\"", "may use only"),
@@ -172,7 +177,7 @@ def test_a_header_counts_as_source():
         ("default = 2,", "default = 3,", "none of its values"),
         ("WPT = {", "wpt = {", "in capitals"),
         ('"b", "ldb"', '"ldb"', "does not get b"),
-        ("m=64", "m=65", "does not support"),
+        ("m=64", "m=65", "it needs `m % TS == 0"),
         # These need the built kernel.
         ('kernel = "sgemm"', 'kernel = "gemm"', "it has sgemm"),
         (', "ldc"]', "]", "takes 9 arguments, not 8"),
@@ -269,6 +274,30 @@ def test_an_adapter_takes_a_location():
     ]:
         with pytest.raises(BlasgateError, match=re.escape(cause)):
             assert Subject.named(name).library
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"Scal": Tunable', '"scal": Tunable', "whose family has that very name"),
+        ('["scal"]', '"scal"', "must be a list of names"),
+        ('== ("scal", "s")', '== ("sscal", "s")', "true of no routine"),
+        ("return Support.VALID if", "return True if", "must return Support.VALID"),
+        ("    def has(", "    def __init__(self): pass\n    def has(", "must call `super"),
+        ("return lambda: self.", "return self.", "must return a function"),
+        ("p.WGS,\n", "p.WSG,\n", "tuned_blas.py:24"),
+    ],
+)
+def test_a_mistake_in_an_adapter_is_named(old, new, cause, cli):
+    edit("tuned_blas.py", old, new)
+    done = cli("check", "--library=tuned_blas.py", "--device=cpu", "--case=scal/s/n=1")
+    assert done.returncode == 2 and cause in done.stdout + done.stderr
+
+
+def test_a_pointer_of_another_precision_is_named():
+    edit("gemv.toml", 'T = "type"', "T = \"'float'\"")
+    report = blasgate.check(library="gemv.toml", device="cpu", case="gemv/d/m=1,n=1")
+    assert report.status == 2 and "it holds float64, but" in report.skipped[0].reason
 
 
 def test_a_projects_subject_is_relative_to_its_file():

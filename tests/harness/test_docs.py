@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from blasgate import check
 from blasgate.adapters.builtin.store import BuiltinStore
 from blasgate.adapters.clblast import c_api
 from blasgate.cli.commands import blasgate
@@ -21,6 +22,11 @@ from clblast_files import tuner_file, write_xdot
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 DEFECTS = ROOT / "docs/clblast-defects.md"
+DEBIAN = {
+    "BLIS": ("*/libblis.so.4", "0.9.0"),
+    "GSL": ("*/libgslcblas.so.0", "2.7.1"),
+    "NETLIB": ("*/blas/libblas.so.3", "3.11"),
+}
 
 
 def blocks(language):
@@ -86,11 +92,26 @@ def test_links(page):
     re.findall(r"\*\*(.*)\*\*\n\n```sh\n.* --case (.*)", DEFECTS.read_text()),
     ids=lambda text: text[:16],
 )
-def test_each_defect_replays(versions, case, cli):
+def test_each_defect_replays(versions, case, sound_cache):
     if "1.5.3" not in c_api.location("").resolve().name:
         pytest.skip("the installed CLBlast is not 1.5.3")
-    done = cli("check", "--library=clblast", "--device=cpu", "--case", case)
-    assert done.returncode == ("1.5.3" in versions)
+    assert check(library="clblast", device="cpu", case=case).status == ("1.5.3" in versions)
+
+
+@pytest.mark.parametrize(
+    ("versions", "variable", "device", "case"),
+    re.findall(
+        r"\*\*(.*)\*\*\n\n```console\n.* \$(BLIS|GSL|NETLIB) --device (cpu) --case (.*)",
+        (ROOT / "docs/host-defects.md").read_text(),
+    ),
+    ids=lambda text: text[:16],
+)
+def test_each_defect_of_debians_host_libraries_replays(versions, variable, device, case):
+    pattern, version = DEBIAN[variable]
+    path = next(Path("/usr/lib").glob(pattern), None)
+    if not path or "bookworm" not in Path("/etc/os-release").read_text():
+        pytest.skip("it needs Debian 12's build")
+    assert check(library=str(path), device=device, case=case).status == (version in versions)
 
 
 @pytest.mark.clblast

@@ -20,7 +20,7 @@ def test_a_crash_has_the_output_of_its_own_call_alone():
 
 def test_the_last_kernel_of_a_crash_is_the_one_that_crashed():
     found = finding("CrashesWhilePacking", "gemm/s/m=9,n=9,k=9/GemmRoutine:MIN_INDIRECT_SIZE=0")
-    assert (found.kind, found.where) == ("crash", "the last kernel was gemm_pack")
+    assert found.kind == "crash" and found.where.startswith("the last kernel was gemm_pack; ")
 
 
 def test_a_small_case_has_its_operands_and_the_scalars_that_were_used(cli):

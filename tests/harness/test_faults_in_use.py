@@ -8,6 +8,7 @@ import blasgate
 from blasgate_golden.case import parse_case
 from blasgate_golden.usage import Usage
 
+pytestmark = pytest.mark.usefixtures("own_parameters")
 # The quick tier has the same data as the default one.
 ON_DATA = [
     ("NormDividesByZero", "nrm2", "wrong-on-zeros"),

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import blasgate
-from blasgate.adapters.builtin.fallbacks import safest
+from blasgate.libraries.fallbacks import safest
 from blasgate.adapters.builtin.store import BuiltinStore
 from blasgate.commands.tune.journal import Journal
 from blasgate.libraries.interface import Tuned

@@ -8,11 +8,12 @@ pytestmark = pytest.mark.mesa
 ON_LLVMPIPE = {"LP_CL": "1", "RUSTICL_ENABLE": "llvmpipe"}
 
 
-@pytest.mark.parametrize("kind", ["cpu", "gpu"])
-def test_the_builtin_rows_of_each_kind_pass(cli, kind):
-    flags = ("--device=rusticl", "--tier=quick", "--json", "r.json")
+# PoCL runs the CPU rows all the time, so a third of the routines will do for those.
+@pytest.mark.parametrize(("kind", "shard", "cases"), [("cpu", "1/3", 1500), ("gpu", "1/1", 4000)])
+def test_the_builtin_rows_of_each_kind_pass(cli, kind, shard, cases):
+    flags = ("--device=rusticl", "--tier=quick", "--shard", shard, "--json", "r.json")
     done = cli("check", *flags, RUSTICL_DEVICE_TYPE=kind, **ON_LLVMPIPE)
-    assert done.returncode == 0 and done.report["cases"] > 4000
+    assert done.returncode == 0 and done.report["cases"] > cases
     assert done.report["coverage"][0]["slot"] == kind
 
 

@@ -36,6 +36,7 @@ class Trace:
         return ParameterSet(self.parameters[family])
 
     def launch(self, kernel: str, family: str = "") -> None:
+        """`family` is the name of the one whose parameters the kernel must have been built with."""
         self.launches.append(Expected(kernel, family))
         if family:
             self.consulted.add(family)

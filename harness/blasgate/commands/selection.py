@@ -87,7 +87,8 @@ def under_overrides(library: Library, case: Case, overrides: Overrides) -> Case:
     merged = {key: {**own.get(key, {}), **overrides.get(key, {})} for key in {**own, **overrides}}
     case = case.with_overrides(library.relevant(merged, routine, precision))
     if not is_supported(library, case):
-        raise BlasgateError(f"{library.name} does not support {case.id}")
+        message = f"{library.name} does not support {case.id}"
+        raise BlasgateError(": ".join(filter(None, (message, library.why_unsupported(case)))))
     return case
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from blasgate.backends.opencl import errors as opencl
 from blasgate.engine.context import InvalidParameters, WorkerContext
 from blasgate.engine.output import clear_output, read_output
-from blasgate.errors import BlasgateError
+from blasgate.errors import BlasgateError, describe_unexpected
 from blasgate.libraries.interface import Call, Refused, Support
 from blasgate.model.failure import CallFailed, Failure, excerpt
 from blasgate.model.symptoms import Symptom
@@ -60,7 +60,8 @@ def _refusal(context: WorkerContext, error: Exception) -> Refusal:
         return Refusal(refused.code, str(refused), is_deliberate=True)
     name = type(error).__name__  # of a library that is written in Python
     is_deliberate = isinstance(error, context.library.refusals)
-    return Refusal(name, str(Refused(name, str(error)[:300])), is_deliberate)
+    text = str(Refused(name, str(error))) if is_deliberate else describe_unexpected(error)
+    return Refusal(name, text[:400], is_deliberate)
 
 
 def parameters_for(context: WorkerContext, case: Case) -> Parameters | Failure:
@@ -103,7 +104,8 @@ def enqueue(context: WorkerContext, call: Call, data: DataKind) -> Refusal | Non
     clear_output()
     try:
         with context.backend.tracer.watching():
-            bound = context.connection.bind(call)
+            if not callable(bound := context.connection.bind(call)):
+                raise BlasgateError("the adapter's `bind` must return a function, and not call it")
             context.breadcrumbs.expect_return(is_soon=context.device.is_host and _is_small(call))
             try:
                 bound()

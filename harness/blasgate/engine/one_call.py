@@ -133,7 +133,7 @@ def check_call(context: WorkerContext, case: Case) -> CaseResult:
     kinds = data_kinds(case)
     result = check_on(context, case, kinds)
     if any(f.symptom in SPECIAL_DATA_SYMPTOMS for f in result.failures):
-        plain = check_on(context, case, [plain_kind(kinds[0])])
+        plain = check_on(context, case, list(dict.fromkeys([DataKind.INTS, plain_kind(kinds[0])])))
         if any(f.symptom in _PLAIN_SYMPTOMS for f in plain.failures):
             return plain
     return result

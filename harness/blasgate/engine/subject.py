@@ -3,6 +3,7 @@
 import inspect
 import mmap
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from blasgate.files import digest_of
 from blasgate.libraries.contracts import amended_by_file
 from blasgate.libraries.interface import Library
 from blasgate.libraries.naming import adapter_file, split_location
+from blasgate.libraries.validation import mistakes_in, mistakes_in_tunables
 
 ENTRY_POINTS = "blasgate.libraries"
 _CLBLAST_SYMBOL = b"\0CLBlastOverrideParameters\0"
@@ -97,6 +99,10 @@ class Subject:
             raise BlasgateError(f"{self.name!r} is no subclass of blasgate's Library")
         return adapter
 
+    def _require_none(self, mistakes: Iterator[str]) -> None:
+        if mistake := next(mistakes, ""):
+            raise BlasgateError(f"the adapter {self.name!r} is faulty: {mistake}")
+
     @cached_property
     def library(self) -> Library:
         adapter = self._adapter_class()
@@ -104,13 +110,20 @@ class Subject:
         arguments = {name: value for name, value in given.items() if value}
         parameters = inspect.signature(adapter).parameters
         if "database" in arguments and "database" not in parameters:
-            raise BlasgateError(f"--database is not for {self.name}, which reads none when it runs")
+            raise BlasgateError(
+                f"--database is not for {self.name}, which reads none when it runs: "
+                "its adapter's constructor takes no `database`"
+            )
         if "location" in arguments and "location" not in parameters:
             raise BlasgateError(f"{self.name}: this adapter's constructor takes no `location`")
         location = parameters.get("location")
         if location and location.default is location.empty and not self.location:
             raise BlasgateError(f"{self.name} needs a location: give {self.name}@PATH")
+        if self.location and self.location != self.name and not Path(self.location).exists():
+            raise BlasgateError(f"{self.name}: there is no {self.location}")
+        self._require_none(mistakes_in_tunables(adapter.tunables))
         library = adapter(**arguments)
+        self._require_none(mistakes_in(library))
         if self.contract:
             library.contract = amended_by_file(library.contract, Path(self.contract))
         return library

@@ -77,7 +77,7 @@ class FolderStore(Store):
             for place, (values, seconds) in enumerate(ranked)
             if values != tuned.winner and (place <= _RUNNERS_UP or values in others)
         }
-        driver = f"{device.platform} {device.driver}"
+        driver = device.platform if device.is_pocl else f"{device.platform} {device.driver}"
         return Row(
             device=device.identity,
             key=tuned.key,

@@ -154,6 +154,10 @@ class Library(ABC):
             return Support.UNSUPPORTED
         return Support.MUST_REFUSE if case.invalidity(contract) else Support.VALID
 
+    def why_unsupported(self, case: Case) -> str:
+        """For the message to a user who has asked for such a call."""
+        return ""
+
     def is_quick(self, case: Case) -> bool:
         """False keeps a valid call out of the real sizes, for taking the library far too long."""
         return True

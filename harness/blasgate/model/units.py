@@ -14,4 +14,6 @@ def counted(count: int, noun: str) -> str:
 
 
 def byte_count(count: int) -> str:
+    if count < 2**10:
+        return counted(count, "byte")
     return f"{count / 2**20:,.1f} MiB" if count >= 2**20 else f"{count / 2**10:.1f} KiB"

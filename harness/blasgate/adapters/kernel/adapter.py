@@ -34,7 +34,10 @@ def _family(description: Description) -> Family:
         return vars(p) | values_of_precision(letter)
 
     def rules(p: ParameterSet, element: Element) -> dict[str, bool]:
-        outcomes = {}
+        outcomes = {
+            f"{name} to be one of its values": p[name] in choices
+            for name, choices in description.space.items()
+        }
         for constraint in description.constraints:
             try:
                 outcomes[constraint.text] = bool(constraint.value(values(p, element.letter)))
@@ -95,8 +98,9 @@ class UserKernel(TunedLibrary):
                 if not constraint.value(description.defaults | values_of_precision(letter)):
                     raise constraint.mistake("the defaults break it")
         for text, case in description.shapes.items():
-            if self.support(case) is not Support.VALID:
-                raise description.mistake(f"it does not support {case.id}", "shapes", value=text)
+            if reason := self.why_unsupported(case):
+                message = f"the kernel does not support the shape {case.id}: {reason}"
+                raise description.mistake(message, "shapes", value=text)
 
     def has(self, routine: str, precision: str) -> bool:
         description = self._description
@@ -114,19 +118,24 @@ class UserKernel(TunedLibrary):
             self._rows[place] = [self._description.defaults | {**row.values} for row in rows]
         return self._rows[place]
 
-    def support(self, case: Case) -> Support:
-        """A kernel cannot refuse a call, so no invalid one is made."""
+    def why_unsupported(self, case: Case) -> str:
         description, args = self._description, vars(case.args)
-        if any(args[name] != value for name, value in self._fixed.items()):
-            return Support.UNSUPPORTED
+        for name, value in self._fixed.items():
+            if args[name] != value:
+                return f"{self._path.name} does not mention {name}, which so stays {value}"
         if super().support(case) is not Support.VALID:
-            return Support.UNSUPPORTED
-        call = description.vocabulary.values(case, description.tested)
+            return "a kernel gets only calls that are valid under its contract"
+        call, unmet = description.vocabulary.values(case, description.tested), None
         for parameters in self._possible_values(case.precision.letter):
             values = {**call, **parameters, **case.overrides.get(description.kernel, {})}
-            if all(condition.value(values) for condition in description.supports):
-                return Support.VALID
-        return Support.UNSUPPORTED
+            unmet = next((test for test in description.supports if not test.value(values)), None)
+            if unmet is None:
+                break
+        return f"it needs `{unmet.text}`" if unmet else ""
+
+    def support(self, case: Case) -> Support:
+        """A kernel cannot refuse a call, so no invalid one is made."""
+        return Support.UNSUPPORTED if self.why_unsupported(case) else Support.VALID
 
     def connect(self, tracer: Tracer) -> Connection:
         return KernelConnection(self, tracer, self._description)

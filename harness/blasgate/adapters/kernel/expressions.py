@@ -72,7 +72,10 @@ class _Compiler:
     def _name(self, name: str) -> _Term:
         if name not in self._names:
             is_word = any(name in known.choices for known in self._names.values())
-            hint = f"; write '{name}'" if is_word else near_match(name, self._names)
+            in_blas_words = "".join(reversed(name.split("_")))  # incx for x_inc
+            hint = near_match(in_blas_words if in_blas_words in self._names else name, self._names)
+            if is_word:
+                hint = f"; a word has quotes of its own, as in \"'{name}'\""
             raise ValueError(f"{name!r} is unknown{hint or f'; known are {self._known}'}")
         self.used.add(name)
         kind, choices = self._names[name]

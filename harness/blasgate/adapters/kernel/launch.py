@@ -9,6 +9,7 @@ import pyopencl as cl
 from blasgate.adapters.kernel.description import Description
 from blasgate.adapters.kernel.expressions import Expression, Kind, Values
 from blasgate.libraries.interface import Call, Case, Tracer, TunedConnection, TunedLibrary
+from blasgate_golden.storage import placements
 from blasgate_params import pocl
 
 # fmt: off
@@ -19,6 +20,7 @@ _NUMBERS = {
     "half": "f2",  "float": "f4", "double": "f8", "float2": "c8", "double2": "c16",
 }
 # fmt: on
+_REALS = {"half": 16, "float": 32, "double": 64}
 _SPACE = cl.kernel_arg_address_qualifier
 _POINTERS: dict[object, Kind] = {
     _SPACE.GLOBAL: Kind.BUFFER,
@@ -57,6 +59,10 @@ def _require_fit(argument: Expression, kernel: cl.Kernel, index: int) -> str:
 def _passed(argument: Expression, declared: str, values: Values, case: Case) -> Any:
     value = argument.value(values)
     if argument.kind is Kind.BUFFER:
+        pointee = _REALS.get(declared.rstrip("*0123456789 "))
+        own = placements(case)[argument.text].dtype if argument.text in placements(case) else None
+        if pointee and own and own.kind in "fc" and np.finfo(own).bits != pointee:
+            raise argument.mistake(f"it holds {own}, but the kernel takes a {declared}")
         return value
     if argument.kind is Kind.LOCAL:
         return cl.LocalMemory(max(value, 1))

@@ -1,6 +1,6 @@
 """Turns the options of `check` into jobs, for the command and for pytest alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from blasgate.cases.real_sizes import has_far_offsets
@@ -55,6 +55,17 @@ class Request:
             count = len([p for p in precisions if library.has(routine, p)])
             jobs += min(count, 1) if self.tier is Tier.QUICK else count * _JOBS_PER_PRECISION
         return max(jobs // self.shard.total // _JOBS_PER_PROCESS, 1)
+
+    def remarks(self, devices: Sequence[Device]) -> Iterator[str]:
+        """What the flags leave out, which their user may not know."""
+        if not self.generates:
+            return
+        if self.tier is Tier.QUICK and not self.filter.named_precisions:
+            yield "The quick tier runs each routine in one precision; --precision names others."
+        is_simulated = any(device.kind is DeviceKind.SIMULATOR for device in devices)
+        can_race = self.tier is not Tier.QUICK and not self.subject.library.runs_on_host
+        if can_race and not (is_simulated or self.wants_simulator):
+            yield "Races and local memory were not checked: add `simulator` to --device."
 
     def _beyond(self, device: Device) -> Iterator[Skipped]:
         """The parts of the tier that the device cannot take."""
@@ -161,7 +172,7 @@ class Check:
             exhaustive=not is_filtered and request.tier in (Tier.DEFAULT, Tier.FULL),
             overridden=[key for key in request.overrides if key in generated],
             skipped=skipped,
-            notes=list(engine.library.remarks),
+            notes=[*engine.library.remarks, *request.remarks(devices)],
         )
 
     def part_of_report(self, job: Job, result: JobResult) -> Report:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from blasgate.files import digest_of, read_bytes
+from blasgate.files import digest_of, read_bytes, write_atomically
 from blasgate_params.values import Values, format_values
 
 VERSION = 1
@@ -57,7 +57,8 @@ class Journal:
         """`lost` says that it was rejected for its speed beside the incumbent."""
         record = Record(VERSION, dict(values), seconds, rejected, self._incumbent if lost else "")
         self.records[format_values(values)] = record
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        if not self.path.parent.exists():
+            write_atomically(self.path.with_name(".gitignore"), "*\n")
         with self.path.open("ab") as file:
             file.write(b"\n" + msgspec.json.encode(record))  # the break first ends any cut line
             file.flush()
