@@ -162,9 +162,9 @@ def hemv_reads_past_y(blas):
 
 
 @defect(OPENBLAS_CORETYPE="Core2")
-def symv_reads_past_y(blas):
-    one, a, y = c_double(1), doubles(*[1] * 25), before_a_fence(doubles(*[0] * 5))
-    blas.cblas_dsymv(COL, LOWER, 5, one, a, 5, a, 1, one, y, 1)
+def symv_reads_past_a_vector(blas):
+    one, x, y = c_double(1), *(before_a_fence(doubles(*[value] * 5)) for value in (1, 0))
+    blas.cblas_dsymv(COL, LOWER, 5, one, doubles(*[1] * 25), 5, x, 1, one, y, 1)
     return y[0], 5
 
 

@@ -10,9 +10,9 @@ import time
 from pathlib import Path
 
 import blasgate
-from blasgate.libraries.fallbacks import safest
 from blasgate.adapters.builtin.store import BuiltinStore
 from blasgate.commands.tune.journal import Journal
+from blasgate.libraries.fallbacks import safest
 from blasgate.libraries.interface import Tuned
 from blasgate_golden.case import parse_case
 from blasgate_kernels import database
@@ -169,7 +169,7 @@ def test_a_killed_run_resumes_and_bad_candidates_are_skipped(root, quiet):
     def records():
         return [
             line
-            for path in Path("db/journal").glob("*")
+            for path in Path("db/journal").glob("*.jsonl")
             for line in path.read_text().split("\n")[1:]
         ]
 
