@@ -161,7 +161,7 @@ def hemv_reads_past_y(blas):
     return y[0], 2
 
 
-@defect(OPENBLAS_CORETYPE="Core2")
+@defect(OPENBLAS_CORETYPE="Core2", OPENBLAS_NUM_THREADS="1")
 def symv_reads_past_a_vector(blas):
     one, x, y = c_double(1), *(before_a_fence(doubles(*[value] * 5)) for value in (1, 0))
     blas.cblas_dsymv(COL, LOWER, 5, one, doubles(*[1] * 25), 5, x, 1, one, y, 1)

@@ -160,6 +160,11 @@ class HostBlas(Library):
         is_reported = not self.gaps and case.invalidity(self.contract_of(case)) in _REPORTED
         return support if is_reported and case.routine.level > 1 else Support.UNSUPPORTED
 
+    def why_unsupported(self, case: Case) -> str:
+        if vars(case.args).get("layout") == "row" and not self.api_for(case):
+            return "Fortran functions need layout=col"
+        return ""
+
     def kernel_sets(self) -> Sequence[KernelSet]:
         found = survey.kernel_sets(self._file, self.survey.apis) if self.survey.vendor else []
         return [KernelSet(name, variables) for name, variables in found]

@@ -151,7 +151,7 @@ class Expression:
         self, text: str, names: Mapping[str, Name], place: str, kinds: Collection[Kind]
     ) -> None:
         """`place` is the file and line, for messages. The value must be of one of the kinds."""
-        self.text, self.place = text.strip(), place
+        self.text, self.place = " ".join(text.split()), place
         compiler = _Compiler(names)
         try:
             if len(text) > MAX_LENGTH:
