@@ -2,6 +2,7 @@
 
 import platform
 import shlex
+import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -53,7 +54,7 @@ def test_each_convention_is_told_and_passes(compiled, flags, remark):
     report = blasgate.check(library=compiled(*flags), tier="quick")
     assert (report.status, report.findings, report.skipped) == (0, [], [])
     assert {"axpy", "gemv", "copy", "dot", "dotu"} <= {cell.routine for cell in report.cells}
-    assert remark in report.notes[0]
+    assert remark in report.notes[0] and "standard routines: sswap" in report.notes[1]
 
 
 def test_the_default_tier_needs_no_compiler_and_no_opencl(compiled, cli):
@@ -118,6 +119,14 @@ def test_an_older_convention_is_named_and_a_contract_can_forbid_it(compiled, mon
     Path("c.toml").write_text("version = 1\nolder_netlib = false\n")
     report = blasgate.check(**flags, contract="c.toml")
     assert "wrong-values" in symptoms(report) and "--contract c.toml" in report.findings[0].replay
+
+
+def test_a_dependency_that_numpy_has_under_the_same_name_is_no_pass(compiled):
+    shutil.copy(compiled(f"-Wl,-soname,{NUMPYS.name}"), NUMPYS.name)
+    link = ["-Wl,--no-as-needed,-rpath,$ORIGIN", NUMPYS.name]
+    subprocess.run(["cc", "-shared", "-o", "libfront.so", *link], check=True)
+    with pytest.raises(BlasgateError, match="numpy's BLAS stands in for"):
+        blasgate.check(library="libfront.so", case="axpy/d/n=3")
 
 
 def test_a_contract_speaks_of_one_routine():

@@ -28,6 +28,8 @@ from blasgate.libraries.interface import (
     Tunable,
     Usage,
 )
+from blasgate.model.launch import listing
+from blasgate.model.units import counted
 from blasgate_golden.case import Invalidity
 from blasgate_golden.catalogue import ROUTINES
 
@@ -111,6 +113,13 @@ class HostBlas(Library):
         apis = " and ".join("Fortran" if api.is_fortran else "CBLAS" for api in found.apis)
         integers = f", with {8 * found.integer_bytes}-bit integers" if found.integer_bytes else ""
         yield f"{self.name} {found.version}".strip() + f" has {apis} functions{integers}."
+        lacking = [
+            stems[0]
+            for (name, letter), stems in _STEMS.items()
+            if stems and name not in calls.EXTENSIONS and not self.has(name, letter)
+        ]
+        if lacking:
+            yield f"It lacks {counted(len(lacking), 'standard routine')}: {listing(lacking)}."
         if found.is_slow:
             yield "Its products are slow, so below the full tier the largest get one precision."
         if found.older_routines:
@@ -125,6 +134,13 @@ class HostBlas(Library):
     @cached_property
     def loaded(self) -> ctypes.CDLL:
         library = symbols.load(self._file)
+        # For a dependency, the loader takes any of the same name that numpy has loaded.
+        for path in map(FilePath, set(self.survey.files) - symbols.mapped_files()):
+            is_blas = "blas" in path.name or "blis" in path.name
+            if is_blas and path != FilePath(self._file).resolve():
+                raise BlasgateError(
+                    f"numpy's BLAS stands in for {path}; give that file to --library"
+                )
         xerbla.replace_handlers(library, self.survey.handlers)
         return library
 

@@ -31,6 +31,7 @@ _WITH_REALS = {"c": "cs", "z": "zd"}  # of a complex vector and a real scalar
 _REAL_OF = {"c": "sc", "z": "dz"}
 # No library has these, or none with the catalogue's meaning.
 _ABSENT = ("had", "im2col", "col2im", "convgemm")
+EXTENSIONS = (*_RENAMED, "omatcopy", "sum", "amin", "max", "min")
 _REAL_ONLY = ("sum", "max", "min")
 
 

@@ -10,13 +10,12 @@ import sys
 import zlib
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
 from blasgate.adapters.cblas import conventions
-from blasgate.adapters.cblas.symbols import Api, find_apis, load
+from blasgate.adapters.cblas.symbols import Api, find_apis, load, mapped_files
 from blasgate.adapters.cblas.vendors import vendor_of
 from blasgate.errors import BlasgateError
 from blasgate_params import processor
@@ -61,12 +60,6 @@ def _in_child(step: Callable[[], T]) -> T | None:
     return result
 
 
-def _mapped_files() -> set[str]:
-    maps = Path("/proc/self/maps")
-    lines = maps.read_text(errors="replace").splitlines() if maps.exists() else []
-    return {line[line.index("/") :] for line in lines if " r-xp " in line and "/" in line}
-
-
 def _all_of(api: Api, stems: Iterable[str], trial: Callable[[str], bool]) -> bool:
     present = [stem for stem in stems if stem in api.stems]
     return bool(present) and all(_in_child(partial(trial, stem)) for stem in present)
@@ -93,7 +86,7 @@ def _add_conventions(survey: Survey, library: Any) -> None:
 
 
 def _describe(name: str, stems: Collection[str]) -> Survey:
-    before = _mapped_files()
+    before = mapped_files()
     try:
         library = load(name)
     except OSError as error:
@@ -103,7 +96,7 @@ def _describe(name: str, stems: Collection[str]) -> Survey:
         return Survey(error="is no BLAS: it has no function such as cblas_sgemm or sgemm_")
     vendor = vendor_of(library, apis)
     survey = Survey(apis=apis, vendor=vendor.name, version=vendor.version())
-    survey.files = sorted(_mapped_files() - before)
+    survey.files = sorted(mapped_files() - before)
     # OpenBLAS reports through Fortran's xerbla, even if it has no other Fortran function.
     handlers = [*(api.symbol("xerbla") for api in apis), "xerbla_"]
     survey.handlers = [symbol for symbol in dict.fromkeys(handlers) if hasattr(library, symbol)]

@@ -48,6 +48,13 @@ def load(name: str) -> ctypes.CDLL:
         return ctypes.CDLL(shutil.copy(name, folder))
 
 
+def mapped_files() -> set[str]:
+    """The shared libraries that this process has loaded."""
+    maps = Path("/proc/self/maps")
+    lines = maps.read_text(errors="replace").splitlines() if maps.exists() else []
+    return {line[line.index("/") :] for line in lines if " r-xp " in line and "/" in line}
+
+
 def function(library: ctypes.CDLL, symbol: str, result: Any = None) -> Any:
     found = library[symbol]
     found.restype = result
