@@ -36,7 +36,8 @@ def _growth(inputs: Inputs, summed: np.finfo[np.floating]) -> float:
         return 0  # a norm of ones: only the root is rounded
     # It errs as a random walk. Once a term is only a few of the sum's last bits, a plain loop
     # rounds more often one way. No library may sum half for so long.
-    bias = min(terms * terms * eps / 16, terms / 2) if summed.bits > 16 else 0
+    added = terms * (parts if inputs.case.routine.has_real_operand else 1)
+    bias = min(added * added * eps / 16, added / 2) if summed.bits > 16 else 0
     return math.sqrt(terms) + bias
 
 
@@ -66,7 +67,8 @@ def allowance(inputs: Inputs, name: str, expected: Array, magnitude: Array) -> A
         allowed += float(result.smallest_normal) + float(summed.smallest_normal) * inputs.terms
     if inputs.integers and routine.exact:
         wander = _WANDER * magnitude / math.sqrt(inputs.terms)
-        largest_partial = np.minimum(magnitude, size + wander)
+        # The whole sum is a partial one too. |re| + |im| makes it larger than its magnitude.
+        largest_partial = np.clip(magnitude, size, size + wander)
         is_exact = largest_partial <= precision.largest_exact_integer * inputs.unit
         allowed = np.where(is_exact, 0, allowed)
     return allowed

@@ -118,6 +118,14 @@ def test_a_plain_loop_over_a_million_squares_is_right_and_a_lost_part_is_not():
         assert judge(inputs, {"result": sums[-lost:][:1]})
 
 
+@pytest.mark.parametrize(("routine", "n"), [("asum", 8_388_615), ("nrm2", 16_777_244)])
+def test_a_plain_loop_over_both_parts_may_stall_at_the_last_exact_integer(routine, n):
+    inputs = posed(f"{routine}/c/n={n}", "ints")
+    stalled = np.float32([2**24 if routine == "asum" else 2**12])
+    assert judge(inputs, {"result": stalled}) is None
+    assert judge(inputs, {"result": 4 * stalled})
+
+
 def test_a_search_may_stop_at_a_nan_or_pass_over_it():
     inputs = posed("amax/s/n=9,seed=2", "nan")
     sizes = np.abs(inputs.dense["x"])

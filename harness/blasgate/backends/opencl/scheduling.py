@@ -109,7 +109,6 @@ class Gates:
 
     def let_go(self, event: object = None) -> int:
         """Lets the commands run one by one. Gives how many were held when `event` was complete."""
-        self._queue.flush()
         late = 0
         while held := self._next():
             if not late and _is_complete(event):
