@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import blasgate
 from blasgate.cases import exploration
 from blasgate.cases.model import Model
+from blasgate.cases.real_sizes import element_count
 from blasgate.commands import case_files
 from blasgate.commands.case_files import add_cases, read_cases
 from blasgate.engine.subject import Subject
@@ -128,3 +129,18 @@ def test_a_comment_stays_a_comment_and_a_file_has_a_limit(monkeypatch):
     monkeypatch.setattr(case_files, "MAX_CASES", 1)
     with pytest.raises(blasgate.BlasgateError, match="more than the limit"):
         read_cases(Path("cases"))
+
+
+def test_long_operands_are_not_laid_side_by_side(present_device, monkeypatch):
+    monkeypatch.setattr(exploration, "_CROWDED", 1)
+    monkeypatch.setattr(exploration._Draw, "_shape", lambda self: {"m": 60_000, "n": 1})
+    monkeypatch.setattr(exploration, "_CASES_PER_JOB", 8)
+    monkeypatch.setattr(Model, "trace", lambda self, case: None)
+    model = Model(Subject.named("builtin").library, {})
+    cases = exploration.explored_cases(model, parse_case("ger/s"), present_device, Random(0), ())
+    assert cases and max(map(element_count, cases)) < 20_000_000
+
+
+def test_unrolled_columns_of_a_solve_compile_in_time():
+    case = "trsm/s/m=5,n=4/Trsm:BLOCK=8,COLUMNS=8,UNROLL=1,WGS=1"
+    assert blasgate.check(case=case, device="cpu").status == 0

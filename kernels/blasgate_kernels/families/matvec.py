@@ -41,6 +41,7 @@ GEMV = Family(
     rules=_general_rules,
     work_group=grid_group,
     local_memory=_general_memory,
+    tiles=grid_sides,
     quick_space=QUICK_GRID,
     forces=_FORCE_GENERAL,
 )

@@ -1,7 +1,8 @@
 // A X = alpha B on one diagonal block of at most BLOCK rows; a work-item owns COLUMNS columns of B.
 // Rows are counted in the order in which they are solved.
 
-#if UNROLL
+// PoCL 3.1 compiles for minutes over several unrolled columns of floats.
+#if UNROLL && (COLUMNS == 1 || !defined(POCL_DEVICE_ADDRESS_BITS))
 #define STEPS UNROLLED
 #else
 #define STEPS ROLLED
