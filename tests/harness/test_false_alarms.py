@@ -22,9 +22,9 @@ SLOW_GEMM = "TM = 1, TN = 1, MR = 1, NV = 1, VM = 1, VW = 1, KT = 4"
 
 
 def journals(folder="tuning"):
-    lines = (
-        line for path in Path(folder, "journal").iterdir() for line in path.read_text().split("\n")
-    )
+    paths = list(Path(folder, "journal").glob("*.jsonl"))
+    assert paths
+    lines = (line for path in paths for line in path.read_text().split("\n"))
     return [json.loads(line) for line in lines if line]
 
 
@@ -148,7 +148,7 @@ def test_edited_code_is_measured_afresh(cli, tmp_path, root, edited):
         flags = [f"--{name}={value}" for name, value in TUNE.items()]
         paths = f"{tmp_path}:{root / 'tests'}"
         assert cli("tune", "--library=mine:Mine", *flags, PYTHONPATH=paths).returncode == 0
-        return len(list(Path("tuning/journal").iterdir()))
+        return len(list(Path("tuning/journal").glob("*.jsonl")))
 
     Path("mine.py").write_text("import planted\nclass Mine(planted.Builtin): pass\n")
     Path("kernel.cl").write_text("")

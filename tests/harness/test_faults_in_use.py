@@ -54,11 +54,6 @@ AT_SIZES = [
     ("axpybatched/d", "batch > 65535"),
     ("gemmstridedbatched/h", "batch > 65535"),
 ]
-ON_PATHS = [
-    ("dot/s", "'reduce_finish' in kernels and x_inc == -2"),
-    ("gemv/s", "'gemv_finish' in kernels and (layout, trans) == ('col', 'c')"),
-    ("syrk/s", "'gemm_unpack' in kernels and beta == -1"),
-]
 
 
 def check(fault, routines, **flags):
@@ -105,8 +100,8 @@ def test_events_that_are_not_promised_are_named_as_not_judged():
     assert report.status == 0 and "returns no events" in report.skipped[0].reason
 
 
-@pytest.mark.parametrize(("subject", "condition"), AT_SIZES + ON_PATHS)
-def test_a_fault_at_real_sizes_or_on_one_path_is_caught(subject, condition, monkeypatch):
+@pytest.mark.parametrize(("subject", "condition"), AT_SIZES)
+def test_a_fault_at_real_sizes_is_caught(subject, condition, monkeypatch):
     monkeypatch.setenv("SPOILS_WHEN", condition)
     monkeypatch.setattr("blasgate.engine.reduction._USUAL_TRIES", 0)
     routine, precision = subject.split("/")

@@ -87,6 +87,27 @@ def test_a_fault_is_caught_and_replays(compiled, cli, monkeypatch, fault, routin
     assert again.returncode == 1 and symptom in again.stdout and words in again.stdout
 
 
+LITTERS = """
+import gc
+from blasgate.adapters.cblas.adapter import HostBlas
+
+class Litters(HostBlas):
+    def connect(self, *arguments):
+        cycle = [bytearray(100_000)]
+        cycle.append(cycle)
+        gc.collect()  # which makes it old
+        return super().connect(*arguments)
+"""
+
+
+def test_older_garbage_does_not_offset_a_leak(compiled, monkeypatch):
+    Path("litters.py").write_text(LITTERS)
+    flags = {"library": f"litters.py:Litters@{compiled()}", "case": "axpy/d/n=1,usage=loop"}
+    assert blasgate.check(**flags).status == 0
+    monkeypatch.setenv("FAULT", "leaks")
+    assert symptoms(blasgate.check(**flags)) == {"leak"}
+
+
 def test_each_set_of_kernels_is_checked(compiled, monkeypatch):
     monkeypatch.setenv("FAULT", "one set")
     flags = {"library": compiled("-DAS_OPENBLAS"), "routine": "axpy", "tier": "quick"}

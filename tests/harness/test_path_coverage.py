@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
+import blasgate
 from blasgate.cases.effort import EFFORTS
 from blasgate.cases.factors import factors
 from blasgate.cases.generate import edges_of, generate
@@ -140,3 +141,19 @@ def test_the_simulator_gets_the_kernels_with_local_memory(name, kernels, present
         assert len(cases) <= 12
         reached.update(*(library.expected(case, parameters).kernels for case in cases))
     assert wanted <= reached
+
+
+@pytest.mark.parametrize(
+    ("routine", "condition"),
+    [
+        ("dot", "'reduce_finish' in kernels and x_inc == -2"),
+        ("gemv", "'gemv_finish' in kernels and (layout, trans) == ('col', 'c')"),
+        ("syrk", "'gemm_unpack' in kernels and beta == -1"),
+    ],
+)
+def test_the_default_tier_catches_a_fault_on_one_path(routine, condition, monkeypatch):
+    monkeypatch.setenv("SPOILS_WHEN", condition)
+    monkeypatch.setattr("blasgate.engine.reduction._USUAL_TRIES", 0)
+    library = "planted_in_use:SpoilsWhen"
+    report = blasgate.check(library=library, device="cpu", routine=routine, precision="s")
+    assert "wrong-values" in {finding.symptom for finding in report.findings}

@@ -18,22 +18,24 @@ _RERUNS = 12
 def check_loop(context: WorkerContext, case: Case) -> Failure | None:
     backend, trial = context.backend, Trial(context, case)
 
-    def kept_by(calls: int) -> dict[str, int]:
+    def kept_by(calls: int, *, is_first: bool) -> dict[str, int]:
+        gc.collect(0)  # so that no collection starts by itself within the run
         with backend.counting(calls) as count:
             for number in range(calls):
                 trial.start(wants_event=number % 2 == 1)
                 if trial.refusal:
                     return {}
                 trial.returned = None
-            if count():
+            if kept := count():
                 gc.collect()  # a library in Python may leave its objects to the collector
-            kept = count()
+                # The first collection also frees older garbage, which would offset a leak.
+                kept = kept if is_first else count()
         backend.finish()
         return kept
 
     runs = _HOST_RUNS if context.device.is_host else _RUNS
-    for calls in runs:
-        if not (kept := kept_by(calls)):
+    for place, calls in enumerate(runs):
+        if not (kept := kept_by(calls, is_first=place == 0)):
             fault = trial.refusal and trial.refusal.of_valid_call(case)
             return blamed(fault, Symptom.LEAK, "when it is repeated")
     objects = " and ".join(counted(count, kind) for kind, count in sorted(kept.items()))
