@@ -42,6 +42,20 @@ jobs:
           arguments: shards/1.json shards/2.json shards/3.json shards/4.json
           name: full
 
+  # With the slow ones, which pushes leave out.
+  tests:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - uses: ./.github/actions/tox
+        with:
+          environments: tests
+          arguments: -n auto --dist worksteal
+          name: all-tests
+          setup: tests
+
   # Each PoCL has a compiler with faults of its own. Pushes run on Ubuntu's, which is 5.0.
   pocl:
     runs-on: ubuntu-24.04

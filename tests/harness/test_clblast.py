@@ -60,6 +60,7 @@ def test_the_gate_passes_a_harmless_row():
     assert report.status == 0 and report.cases > 100
 
 
+@pytest.mark.nightly
 def test_the_gate_blocks_unequal_tiles(old):
     names = sorted(FAMILIES["Xgemm"].space)
     for side, nwg in (("base", 16), ("new", 8)):

@@ -61,7 +61,7 @@ def project(commit):
 
 
 @pytest.mark.parametrize("code", blocks("sh"))
-def test_commands(code, project, quiet, monkeypatch, capsys):
+def test_commands(code, project, quiet, own_parameters, monkeypatch, capsys):
     monkeypatch.syspath_prepend(ROOT / "examples")
     for program, *arguments in map(shlex.split, code.splitlines()):
         if program == "pytest":
@@ -89,7 +89,13 @@ def test_links(page):
 @pytest.mark.clblast
 @pytest.mark.parametrize(
     ("versions", "case"),
-    re.findall(r"\*\*(.*)\*\*\n\n```sh\n.* --case (.*)", DEFECTS.read_text()),
+    [
+        # Each of CLBlast's GEMM programs takes many seconds to build.
+        pytest.param(versions, case, marks=[pytest.mark.nightly] if "gemm" in case else [])
+        for versions, case in re.findall(
+            r"\*\*(.*)\*\*\n\n```sh\n.* --case (.*)", DEFECTS.read_text()
+        )
+    ],
     ids=lambda text: text[:16],
 )
 def test_each_defect_replays(versions, case, sound_cache):

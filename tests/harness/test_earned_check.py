@@ -21,7 +21,7 @@ def known(*entries, routines="axpy"):
     return "known.toml"
 
 
-def test_a_job_goes_on_past_accepted_crashes():
+def test_a_job_goes_on_past_accepted_crashes(sound_cache):
     flags = AXPY | {"tier": "quick"}
     whole = blasgate.check(**flags).cases
     report = blasgate.check(

@@ -80,7 +80,7 @@ def test_a_fault_of_the_other_side_is_named_as_its_own(quiet, fault):
     assert f"the other side, planted:{fault}, fails" in report.skipped[0].reason
 
 
-def test_a_base_row_that_crashes_is_named_as_the_bases(quiet):
+def test_a_base_row_that_crashes_is_named_as_the_bases(quiet, sound_cache):
     add_row(Who("cpu"), "Vector", vector(wgs=2), "old")
     add_row(Who("cpu"), "Vector", vector(wgs=1, wpt=64), "new")
     report = gate("old", "new", library="planted:BadUnderSomeParameters", budget=30)

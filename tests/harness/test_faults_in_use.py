@@ -8,7 +8,7 @@ import blasgate
 from blasgate_golden.case import parse_case
 from blasgate_golden.usage import Usage
 
-pytestmark = pytest.mark.usefixtures("own_parameters")
+pytestmark = pytest.mark.usefixtures("own_parameters", "sound_cache")
 # The quick tier has the same data as the default one.
 ON_DATA = [
     ("NormDividesByZero", "nrm2", "wrong-on-zeros"),
@@ -47,7 +47,7 @@ NO_FAULTS = [
 AT_SIZES = [
     ("gemm/s", "m > 1024 and n > 1024 and k > 1024"),
     ("spmv/d", "n > 1024"),
-    ("gemm/c", "m >= 2000 and n >= 100 and k >= 100"),
+    pytest.param("gemm/c", "m >= 2000 and n >= 100 and k >= 100", marks=pytest.mark.nightly),
     ("ger/d", "n >= 2000 and m >= 100"),
     ("gemv/s", "m > 2**23"),
     ("tbmv/s", "n > 2**22"),
@@ -122,7 +122,7 @@ def test_reruns_show_a_call_that_is_wrong_now_and_then(monkeypatch):
 @pytest.mark.parametrize(
     ("library", "routine"),
     [
-        ("planted:MissesABarrier", "syrk"),
+        pytest.param("planted:MissesABarrier", "syrk", marks=pytest.mark.nightly),
         ("planted_in_use:RacesInAFold", "asum"),
         ("planted_in_use:RacesInATranspose", "omatcopy"),
     ],

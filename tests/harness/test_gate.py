@@ -38,7 +38,7 @@ def test_a_harmless_row_for_an_absent_gpu_passes_untimed(repo):
     assert subprocess.check_output(["git", "status", "--porcelain"]) == before
 
 
-def test_wrong_and_crashing_rows_are_blocked_at_their_line(repo):
+def test_wrong_and_crashing_rows_are_blocked_at_their_line(repo, sound_cache):
     add_row(card("Wrong"), "Vector", vector(wpt=3))
     add_row(card("Crashing"), "Vector", vector(wgs=2))
     report = gate(library=FAULTY)

@@ -8,8 +8,8 @@ pytestmark = pytest.mark.mesa
 ON_LLVMPIPE = {"LP_CL": "1", "RUSTICL_ENABLE": "llvmpipe"}
 
 
-# PoCL runs the CPU rows all the time, so a third of the routines will do for those.
-@pytest.mark.parametrize(("kind", "shard", "cases"), [("cpu", "1/3", 1500), ("gpu", "1/1", 4000)])
+# PoCL runs the CPU rows all the time, so a sixth of the routines will do for those.
+@pytest.mark.parametrize(("kind", "shard", "cases"), [("cpu", "1/6", 700), ("gpu", "1/1", 4000)])
 def test_the_builtin_rows_of_each_kind_pass(cli, kind, shard, cases):
     flags = ("--device=rusticl", "--tier=quick", "--shard", shard, "--json", "r.json")
     done = cli("check", *flags, RUSTICL_DEVICE_TYPE=kind, **ON_LLVMPIPE)
@@ -17,6 +17,7 @@ def test_the_builtin_rows_of_each_kind_pass(cli, kind, shard, cases):
     assert done.report["coverage"][0]["slot"] == kind
 
 
+@pytest.mark.nightly
 def test_the_gpu_rows_for_large_shapes_and_the_covering_sets_pass(cli):
     flags = ("--device=gpu", "--routine=gemm,gemv", "--precision=s", "--json", "r.json")
     done = cli("check", *flags, RUSTICL_DEVICE_TYPE="gpu", **ON_LLVMPIPE)

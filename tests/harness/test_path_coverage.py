@@ -148,7 +148,7 @@ def test_the_simulator_gets_the_kernels_with_local_memory(name, kernels, present
     [
         ("dot", "'reduce_finish' in kernels and x_inc == -2"),
         ("gemv", "'gemv_finish' in kernels and (layout, trans) == ('col', 'c')"),
-        ("syrk", "'gemm_unpack' in kernels and beta == -1"),
+        pytest.param("syrk", "'gemm_unpack' in kernels and beta == -1", marks=pytest.mark.nightly),
     ],
 )
 def test_the_default_tier_catches_a_fault_on_one_path(routine, condition, monkeypatch):

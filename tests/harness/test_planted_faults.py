@@ -37,7 +37,7 @@ def check(fault, **flags):
 
 
 @pytest.mark.parametrize(("fault", "subject", "kind", "symptom"), FAULTS)
-def test_a_fault_gives_its_finding(fault, subject, kind, symptom):
+def test_a_fault_gives_its_finding(fault, subject, kind, symptom, sound_cache):
     routine, precision = subject.split("/")
     report = check(fault, routine=routine, precision=precision)
     assert report.status == 1
