@@ -27,10 +27,10 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-python@v5
+    - uses: actions/setup-python@v7
       id: python
       with:
-        python-version: "3.12"
+        python-version: "3.15"
         update-environment: false
     - name: Install blasgate
       shell: bash
@@ -39,7 +39,7 @@ runs:
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/blasgate"
         "$RUNNER_TEMP/blasgate/bin/pip" install -q "${GITHUB_ACTION_PATH}[oclgrind]"
-    - uses: actions/cache@v4
+    - uses: actions/cache@v6
       with:
         path: ~/.cache/blasgate
         key: blasgate-${{ github.job }}-${{ inputs.command }}-${{ github.run_id }}
@@ -66,7 +66,7 @@ runs:
           flags+=(-- "$BASE")
         fi
         "$RUNNER_TEMP/blasgate/bin/blasgate" "$COMMAND" "${flags[@]}"
-    - uses: actions/upload-artifact@v4
+    - uses: actions/upload-artifact@v7
       if: ${{ !cancelled() }}
       with:
         name: ${{ inputs.artifact || format('blasgate-{0}-{1}', github.job, inputs.command) }}

@@ -2,7 +2,7 @@
 
     python benchmarks/clblast_defects.py [LIBCLBLAST]
 
-Each runs in its own process, on the first CPU device that is not the PoCL wheel's.
+Each runs in its own process, on the first CPU device.
 """
 
 import ctypes
@@ -31,9 +31,7 @@ XGEMM |= dict.fromkeys(("SA", "SB", "STRM", "STRN"), 0) | {
 class Library:
     def __init__(self, path):
         self.c = ctypes.CDLL(path)
-        usable = [
-            p for p in cl.get_platforms() if "3.0-rc2" not in p.version and "grind" not in p.name
-        ]
+        usable = [p for p in cl.get_platforms() if "grind" not in p.name]
         device = next(d for p in usable for d in p.get_devices() if d.type & cl.device_type.CPU)
         self.context = cl.Context([device])
         self.queue = cl.CommandQueue(self.context)

@@ -17,7 +17,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with: { persist-credentials: false }
       - uses: docker://rhysd/actionlint:1.7.7
       - uses: ./.github/actions/tox
@@ -27,7 +27,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with: { persist-credentials: false }
       - uses: ./.github/actions/tox
         with: { environments: check, name: check }
@@ -39,13 +39,14 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with: { persist-credentials: false }
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           ref: ${{ github.event.pull_request.base.sha || github.event.before }}
           path: base
           persist-credentials: false
+      - uses: actions/setup-python@v7
       - name: Time the base revision
         working-directory: base
         run: |
@@ -60,7 +61,7 @@ jobs:
     runs-on: [self-hosted, "${{ vars.GPU_RUNNER }}"]
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with: { persist-credentials: false }
       - uses: ./.github/actions/tox
         with: { environments: gpu, name: gpu }

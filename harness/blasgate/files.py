@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import platformdirs
@@ -17,7 +17,6 @@ from blasgate.errors import BlasgateError
 from blasgate_params.formats import checked
 
 MAX_BYTES = 64 << 20
-T = TypeVar("T")
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -37,7 +36,7 @@ def within(limit: int, name: str, content: bytes) -> bytes:
     return content
 
 
-def decode(
+def decode[T](
     name: str, content: bytes, parse: Callable[[str], Any], schema: type[T], version: int = 0
 ) -> T:
     """Text in some format as an instance of `schema`. Numbers may be written as strings."""
@@ -53,11 +52,11 @@ def read_text(path: Path) -> str:
     return decode(str(path), read_bytes(path), str, str)
 
 
-def read_json(path: Path, schema: type[T], version: int = 0) -> T:
+def read_json[T](path: Path, schema: type[T], version: int = 0) -> T:
     return decode(str(path), read_bytes(path), msgspec.json.decode, schema, version)
 
 
-def read_toml(path: Path, schema: type[T], version: int = 0) -> T:
+def read_toml[T](path: Path, schema: type[T], version: int = 0) -> T:
     return decode(str(path), read_bytes(path, 4 << 20), tomllib.loads, schema, version)
 
 

@@ -15,7 +15,6 @@ from blasgate_kernels.preparation import CallKey, PreparedCall, Preparer
 from blasgate_kernels.programs import PlannedLaunch
 from blasgate_kernels.routine import PLANNERS
 from blasgate_kernels.workspace import DEFAULT_LIMIT, OwnWorkspace, inspect_workspace, limit_for
-from blasgate_params import pocl
 from blasgate_params.database import Row
 from blasgate_params.values import Values
 
@@ -43,7 +42,6 @@ class Executor:
         bytes of temporary memory than `workspace_limit`, or than the device allocates at once.
         """
         _check_in_order(queue)
-        pocl.repair(queue.device)
         limit = limit_for(queue.device, workspace_limit)
         self._queue = queue
         self._context_handle = queue.context.int_ptr

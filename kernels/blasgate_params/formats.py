@@ -1,13 +1,11 @@
 """Checks parsed TOML or JSON against a schema, as people write it."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
-T = TypeVar("T")
 
-
-def checked(data: Any, schema: type[T], version: int = 0) -> T:
+def checked[T](data: Any, schema: type[T], version: int = 0) -> T:
     """Numbers may be strings. The version comes first, since another one has another schema."""
     if version and isinstance(data, dict):
         found = data.get("version")

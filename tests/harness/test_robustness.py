@@ -87,9 +87,15 @@ def test_a_full_disk_costs_no_data(monkeypatch, tmp_path):
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
 
 
-def test_without_ld_or_a_device_it_says_what_to_install(cli, tmp_path):
+@pytest.mark.skipif(not Path("/etc/OpenCL/vendors/pocl.icd").exists(), reason="no system PoCL")
+def test_without_ld_only_the_systems_pocl_fails_and_it_says_what_to_install(cli):
+    listed = cli("devices", PATH="/nowhere", COLUMNS="200").stdout.splitlines()
+    assert any("install binutils" in line and "wheel" not in line for line in listed)
     done = cli(*CASE, PATH="/nowhere")
-    assert done.returncode == 2 and "install binutils" in done.stderr
+    assert done.returncode == 0 and "wheel" in done.stdout
+
+
+def test_without_a_device_it_says_what_to_install(cli, tmp_path):
     Path("sitecustomize.py").write_text("import pyopencl\npyopencl.get_platforms = list")
     done = cli("check", PYTHONPATH=str(tmp_path))
     assert done.returncode == 2 and "apt-get install pocl-opencl-icd" in done.stderr

@@ -18,7 +18,8 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/cache@v4
+    - uses: actions/setup-python@v7 # the version in .python-version
+    - uses: actions/cache@v6
       with:
         path: ~/.cache/blasgate
         key: kernels-${{ inputs.name }}-${{ github.run_id }}
@@ -32,7 +33,7 @@ runs:
         .ci/setup "$SETUP"
         read -ra arguments <<< "$ARGUMENTS"
         .venv/bin/tox -e "$ENVIRONMENTS" -- "${arguments[@]}"
-    - uses: actions/upload-artifact@v4
+    - uses: actions/upload-artifact@v7
       if: ${{ !cancelled() }}
       with:
         name: ${{ inputs.name }}

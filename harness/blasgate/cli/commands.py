@@ -1,7 +1,7 @@
 """The commands. Each returns its exit status."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -9,10 +9,8 @@ import blasgate as api
 from blasgate.commands import flags
 from blasgate.errors import only_blasgate_errors
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def with_flags(options: type[flags.Options]) -> Callable[[F], F]:
+def with_flags[F: Callable[..., Any]](options: type[flags.Options]) -> Callable[[F], F]:
     def decorate(command: F) -> F:
         for flag in reversed(list(flags.flags_of(options))):
             spellings = filter(None, (f"--{flag.spelling}", flag.short))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -13,7 +13,6 @@ from blasgate.errors import BlasgateError
 from blasgate.files import read_toml
 from blasgate.libraries import naming
 
-O = TypeVar("O", bound=Options)  # noqa: E741
 # A flag that says what to run replaces these of the file, which would have it run something else.
 _REPLACES = {
     "case": ("routine", "precision", "shape", "cases"),
@@ -97,7 +96,7 @@ def _project_values() -> dict[str, Any]:
     return {}
 
 
-def load_options(options: type[O], given: Mapping[str, Any]) -> O:
+def load_options[T: Options](options: type[T], given: Mapping[str, Any]) -> T:
     """`given` holds flags by name, of which None and () count as not given."""
     flags = list(flags_of(options))
     present = {name: value for name, value in given.items() if value is not None and value != ()}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from blasgate.commands.configuration import load_options
 from blasgate.commands.flags import Form, ReportFlags, flags_of
@@ -18,7 +18,6 @@ from blasgate.model.verdict import conclude
 from blasgate.reports import console, github
 from blasgate.reports import json as json_report
 
-O = TypeVar("O", bound=ReportFlags)  # noqa: E741
 Show = Callable[[int, int, str], None]
 # Of the files that a database, a journal and a baseline are made of.
 _DATA_SUFFIXES = (".toml", ".hpp", ".jsonl", ".json", ".zip")
@@ -105,7 +104,7 @@ def _show(report: Report) -> None:
         raise BlasgateError(f"the results cannot be shown: {error.strerror}") from None
 
 
-def _options(command: str, kind: type[O], flags: Mapping[str, Any]) -> O:
+def _options[T: ReportFlags](command: str, kind: type[T], flags: Mapping[str, Any]) -> T:
     try:
         return load_options(kind, flags)
     except BlasgateError as error:
@@ -114,10 +113,10 @@ def _options(command: str, kind: type[O], flags: Mapping[str, Any]) -> O:
         raise
 
 
-def run_command(
+def run_command[T: ReportFlags](
     command: str,
-    kind: type[O],
-    work: Callable[[O, Show], Report],
+    kind: type[T],
+    work: Callable[[T, Show], Report],
     flags: Mapping[str, Any],
     *,
     shown: bool,

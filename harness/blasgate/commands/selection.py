@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from blasgate.cases.support import is_supported
 from blasgate.commands.case_files import read_cases
@@ -19,8 +19,6 @@ from blasgate_golden.case import Case, CaseError, Overrides, parse_case, parse_o
 from blasgate_golden.catalogue import ALIASES, ROUTINES
 from blasgate_golden.precisions import PRECISIONS
 from blasgate_params.values import family_of
-
-T = TypeVar("T")
 
 
 def _words(text: str) -> list[str]:
@@ -108,7 +106,7 @@ class Shard(NamedTuple):
         """For the report: this shard, if the run is one."""
         return [f"{self.number}/{self.total}"] if self.total > 1 else []
 
-    def share(self, items: Sequence[T]) -> list[T]:
+    def share[T](self, items: Sequence[T]) -> list[T]:
         return list(items[self.number - 1 :: self.total])
 
 

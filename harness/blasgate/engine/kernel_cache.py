@@ -24,7 +24,7 @@ class KernelCache:
 
     @classmethod
     def shared(cls) -> "KernelCache":
-        return cls(cache_folder() / "kernels" / environment.cache_name(), is_shared=True)
+        return cls(cache_folder() / "kernels", is_shared=True)
 
     @classmethod
     @contextmanager

@@ -4,15 +4,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from queue import SimpleQueue
 from threading import Lock, Thread
-from typing import Generic, TypeVar
 
 from blasgate.engine.worker import Worker
 
-T = TypeVar("T")
-R = TypeVar("R")
 
-
-class _Shares(Generic[T]):
+class _Shares[T]:
     """Hands out numbered items, each taker from its own share while that lasts."""
 
     def __init__(self, items: Sequence[T], takers: int, *, in_runs: bool) -> None:
@@ -50,7 +46,7 @@ class Pool:
         for worker in self.workers:
             worker.stop()
 
-    def map(
+    def map[T, R](
         self,
         function: Callable[[Worker, T], R],
         items: Sequence[T],

@@ -1,7 +1,6 @@
 """Tells a library's crashes and failed builds from the machine's: a kill, or a damaged cache."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -11,7 +10,6 @@ from blasgate.errors import BlasgateError
 from blasgate.model.failure import CallFailed, Failure
 from blasgate.model.symptoms import Symptom
 
-T = TypeVar("T")
 # How often a call must fail with the cache and work without it. A flaky one seldom keeps in step.
 _ALTERNATIONS = 3
 
@@ -73,7 +71,7 @@ def confirm(worker: Worker, failure: Failure, call: Callable[[], object]) -> Fai
     return _blame_cache(worker, again, call)
 
 
-def despite_mishaps(worker: Worker, call: Callable[[], T], case: str = "") -> T:
+def despite_mishaps[T](worker: Worker, call: Callable[[], T], case: str = "") -> T:
     """The result of a call on the worker. CallFailed then means that the library is to blame."""
     try:
         return call()

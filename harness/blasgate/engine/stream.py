@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
 from random import Random
 from time import monotonic
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -28,7 +28,6 @@ from blasgate_golden.dispatch.trace import Parameters
 from blasgate_golden.storage import operand_bytes, placements
 from blasgate_params.values import Values
 
-T = TypeVar("T", bound=Hashable)
 _SILENT_SECONDS = 0.05
 
 
@@ -137,7 +136,7 @@ class _News:
         self._compiled: set[str] = set()
         self._most_scratch = 0
 
-    def _unsent(self, items: Iterable[T]) -> list[T]:
+    def _unsent[T: Hashable](self, items: Iterable[T]) -> list[T]:
         new = [item for item in items if item not in self._sent]
         self._sent.update(new)
         return new

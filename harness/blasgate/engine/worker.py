@@ -11,7 +11,7 @@ from dataclasses import astuple
 from enum import Enum, auto
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
-from typing import IO, Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
+from typing import IO, Any, Concatenate, NamedTuple, Self
 
 from blasgate.backends.opencl.environment import driver_variables
 from blasgate.engine import processes
@@ -24,8 +24,6 @@ from blasgate.model.device import Device, DeviceKind
 from blasgate.model.failure import CallFailed, Failure, excerpt
 from blasgate.model.symptoms import Symptom
 
-P = ParamSpec("P")
-T = TypeVar("T")
 DEFAULT_TIMEOUT = 120.0
 _START_SECONDS, _IDLE_SECONDS, _POLL_SECONDS = 120, 4, 0.5
 _BLOATED_BYTES = 1000 << 20
@@ -220,7 +218,7 @@ class Worker:
             raise self._crash(child) from None
         return message_from_child
 
-    def stream(
+    def stream[**P, T](
         self,
         function: Callable[Concatenate[Any, P], Iterator[T]],
         *args: P.args,
@@ -251,7 +249,7 @@ class Worker:
             if reply not in (Reply.DONE, Reply.ERROR):
                 self.stop()
 
-    def call(
+    def call[**P, T](
         self, function: Callable[Concatenate[Any, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         untyped: Any = function

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -12,7 +11,6 @@ from blasgate.model.symptoms import Kind
 from blasgate_golden.case import parse_case
 from blasgate_golden.storage import case_size
 
-T = TypeVar("T", bound=Hashable)
 _LISTS = (
     *("devices", "shards", "findings", "known", "entries", "skipped"),
     *("notes", "timings", "changes", "cells", "coverage"),
@@ -25,7 +23,7 @@ def add_part(report: Report, part: Report) -> None:
     report.evidence.add(part.evidence)
 
 
-def _distinct(items: Iterable[T]) -> list[T]:
+def _distinct[T: Hashable](items: Iterable[T]) -> list[T]:
     return list(dict.fromkeys(items))
 
 

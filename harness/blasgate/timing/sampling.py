@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import median
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from blasgate.backends.probes import Probe
 from blasgate.engine.recovery import despite_mishaps
@@ -22,7 +22,6 @@ from blasgate.timing.load import Load
 from blasgate.timing.statistics import Estimate, within_process
 from blasgate_golden.case import Case
 
-T = TypeVar("T")
 _FEWEST_PAIRS, _USUAL_PAIRS, _MOST_DISTURBED = 4, 8, 60
 _VISIT_SECONDS = 0.4
 _BUSY = "the machine is too busy"
@@ -39,7 +38,7 @@ class _Round(NamedTuple):
     seconds: float  # that the round took
 
 
-def call_on(worker: Worker, function: Callable[[Any, Case], T], case: Case) -> T:
+def call_on[T](worker: Worker, function: Callable[[Any, Case], T], case: Case) -> T:
     """Calls a function of the case. CallFailed then means that the library is to blame."""
     return despite_mishaps(worker, partial(worker.call, function, case), case.id)
 
@@ -72,7 +71,7 @@ class Sampler:
         call = partial(self._worker.call, stopwatch.sample_calibration, probe)
         return despite_mishaps(self._worker, call)
 
-    def _call_reference(self, function: Callable[[Any, Case], T], case: Case) -> T:
+    def _call_reference[T](self, function: Callable[[Any, Case], T], case: Case) -> T:
         try:
             return call_on(self._reference_worker, function, case)
         except CallFailed as failed:
@@ -102,7 +101,7 @@ class Sampler:
             elif other := comparison.reference_failure:
                 comparison.give_up(f"{self._reference_name} fails ({other.kind}: {other.message})")
 
-    def _on_both_sides(
+    def _on_both_sides[T](
         self, comparison: Comparison, function: Callable[[Any, Case], T]
     ) -> tuple[T | None, T | None]:
         """Does untimed work, side by side if each has a process. A side that fails gives None."""

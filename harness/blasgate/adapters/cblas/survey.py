@@ -10,7 +10,7 @@ import sys
 import zlib
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -20,7 +20,6 @@ from blasgate.adapters.cblas.vendors import vendor_of
 from blasgate.errors import BlasgateError
 from blasgate_params import processor
 
-T = TypeVar("T")
 _STEP_SECONDS, _WHOLE_SECONDS = 10, 120
 SEVERAL_THREADS = 3
 SLOW_RATE = 6e9  # operations a second: between plain loops and blocked kernels
@@ -43,7 +42,7 @@ class Survey(msgspec.Struct, kw_only=True):
     kernel_sets: list[tuple[str, dict[str, str]]] = []
 
 
-def _in_child(step: Callable[[], T]) -> T | None:
+def _in_child[T](step: Callable[[], T]) -> T | None:
     """What the step gives, or None if it fails in any way."""
     reader, writer = os.pipe()
     if not (child := os.fork()):

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from blasgate.backends.loader import file_at
 from blasgate.errors import BlasgateError
 from blasgate.libraries.c_types import ENUMS, complex_type
 from blasgate.libraries.interface import Call, Refused
@@ -57,15 +58,9 @@ def load(path: str) -> ctypes.CDLL:
     return library
 
 
-class _Symbol(ctypes.Structure):
-    _fields_ = (("file", c_char_p), *((name, c_void_p) for name in ("base", "name", "address")))
-
-
 def location(path: str) -> Path:
     """The file that the loader finds."""
-    symbol = _Symbol()
-    ctypes.CDLL(None).dladdr(load(path).CLBlastOverrideParameters, ctypes.byref(symbol))
-    return Path(symbol.file.decode())
+    return file_at(ctypes.cast(load(path).CLBlastOverrideParameters, c_void_p))
 
 
 def check(status: int) -> None:

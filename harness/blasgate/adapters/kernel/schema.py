@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 
@@ -12,7 +12,6 @@ from blasgate.adapters.kernel.lines import Lines
 from blasgate.errors import BlasgateError, near_match
 from blasgate.files import decode, read_bytes
 
-T = TypeVar("T", bound=msgspec.Struct)
 VERSION = 1
 MAX_BYTES, MAX_ITEMS = 64 << 10, 256
 _Expression = str | int
@@ -47,7 +46,9 @@ class File(msgspec.Struct, kw_only=True):
     contract: dict[str, Any] = {}
 
 
-def converted(table: Mapping[str, Any], schema: type[T], lines: Lines, *within: str) -> T:
+def converted[T: msgspec.Struct](
+    table: Mapping[str, Any], schema: type[T], lines: Lines, *within: str
+) -> T:
     """Keys may have any letter case. Each mistake names its line."""
     fields = {field.name: field for field in msgspec.structs.fields(schema)}
     values: dict[str, Any] = {}

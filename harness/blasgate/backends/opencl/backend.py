@@ -33,7 +33,6 @@ class Backend:
     ) -> None:
         self.device, self._announce = device, announce
         handle = opencl_devices()[device.position]
-        pocl.repair(handle)
         self._context = context or cl.Context([handle])
         profiling = cl.command_queue_properties.PROFILING_ENABLE
         self.queue = cl.CommandQueue(self._context, properties=profiling)

@@ -3,11 +3,14 @@
 import contextlib
 import re
 import shutil
+from ctypes import c_void_p
+from pathlib import Path
 
 import pyopencl as cl
 
+from blasgate.backends.loader import file_at
 from blasgate.model.device import Device, DeviceKind, DriverFacts
-from blasgate_params import pocl, processor
+from blasgate_params import processor
 from blasgate_params.identity import Limits, identify
 
 _GPU_CACHE_BYTES = 64 << 20  # drivers report their L1 caches, if anything
@@ -52,16 +55,24 @@ def _precisions_with_subnormals(device: cl.Device) -> str:
     return "".join(letters for letters, config in configs.items() if config & keeps)
 
 
+def _comes_in_a_wheel(platform: cl.Platform) -> bool:
+    """Whether the driver lies in pyopencl's own folder. A handle starts with its driver's table."""
+    driver = file_at(c_void_p.from_address(platform.int_ptr))
+    return driver.parent.resolve() == Path(cl.__file__).with_name(".libs").resolve()
+
+
 def _describe(device: cl.Device, position: int, earlier: list[Device]) -> Device:
     identity, platform = identify(device), device.platform.name.strip()
     kind = DeviceKind(identity.type or DeviceKind.OTHER)
     if platform == "Oclgrind":
         kind = DeviceKind.SIMULATOR
-    if pocl_version := re.search(r"PoCL (\S+)", device.platform.version, re.IGNORECASE):
-        platform = f"PoCL {pocl_version[1]}" + (" wheel" if pocl.is_wheel(device) else "")
+    pocl_version = re.search(r"PoCL (\S+)", device.platform.version, re.IGNORECASE)
+    is_wheel = bool(pocl_version) and _comes_in_a_wheel(device.platform)
+    if pocl_version:
+        platform = f"PoCL {pocl_version[1]}" + (" wheel" if is_wheel else "")
     twins = sum((other.identity, other.platform) == (identity, platform) for other in earlier)
     is_cpu = kind is DeviceKind.CPU
-    lacks_linker = is_cpu and pocl_version and not shutil.which("ld")
+    lacks_linker = is_cpu and pocl_version and not is_wheel and not shutil.which("ld")
     return Device(
         index=len(earlier),
         position=position,
@@ -80,7 +91,7 @@ def _describe(device: cl.Device, position: int, earlier: list[Device]) -> Device
         has_unordered_queues=bool(device.queue_properties & _UNORDERED),
         is_emulated=device.name.startswith("llvmpipe"),
         is_pocl=bool(pocl_version),
-        is_wheel=pocl.is_wheel(device),
+        is_wheel=is_wheel,
         facts=_facts(device),
         error="there is no `ld` to link kernels with; install binutils" if lacks_linker else "",
     )

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from blasgate.backends.opencl import simulator
-from blasgate_params import pocl
 
 PROOF_KERNEL = "proof"  # blasgate's own, which shows that a device works
 # Each driver's own cache of kernels, and its folder within ours.
@@ -14,11 +13,6 @@ CACHE_VARIABLES = {
     "MESA_SHADER_CACHE_DIR": "mesa",
 }
 _BUILD_VARIABLES = ("POCL_EXTRA_BUILD_FLAGS", "PYOPENCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS")
-
-
-def cache_name() -> str:
-    """The CPU target, which a repaired PoCL leaves out of its own cache's key."""
-    return pocl.llvm_target()
 
 
 def cache_variables(folder: Path) -> dict[str, str]:
