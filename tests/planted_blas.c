@@ -34,7 +34,16 @@ __attribute__((constructor)) static void choose(void) {
 }
 #endif
 
+static void (*handler)(const char*, INT*, size_t);
+#ifdef SETS_XERBLA
+void openblas_set_xerbla(void (*given)(const char*, INT*, size_t)) { handler = given; }
+#endif
+#ifdef HIDES_XERBLA
+void CBLAS(xerbla)(void) {}  // which nothing calls
+static
+#endif
 __attribute__((noinline)) void FORTRAN(xerbla)(const char* name, INT* position, size_t length) {
+  if (handler) return handler(name, position, length);
   printf("argument %d of %.*s\n", (int)*position, (int)length, name);
   exit(3);
 }

@@ -56,14 +56,14 @@ jobs:
           name: all-tests
           setup: tests
 
-  # Each PoCL has a compiler with faults of its own. Pushes run on Ubuntu's, which is 5.0.
+  # Each PoCL has a compiler with faults of its own. Pushes run on the wheel's.
   pocl:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
-        version: ["6.0", "7.1"]
+        version: ["5.0", "6.0", "7.1"]
     steps:
       - uses: actions/checkout@v7
         with: { persist-credentials: false }

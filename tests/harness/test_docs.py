@@ -68,7 +68,12 @@ def test_commands(code, project, quiet, own_parameters, monkeypatch, capsys):
             subprocess.run([sys.executable, "-m", program, *arguments], check=True)
             continue
         if arguments[0] in ("bench", "check") and "--routine" not in arguments:
-            arguments += ["--routine", "axpy", "--precision", "s"]
+            arguments += [
+                "--routine",
+                "axpy",
+                "--precision",
+                "s,d" if "--shard" in arguments else "s",
+            ]
         status = blasgate.main(arguments, standalone_mode=False)
         printed = capsys.readouterr().out
         # Beside other tests, a time is anyone's guess.

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from blasgate.backends.opencl import functions, simulator
 from blasgate.backends.opencl.backend import Backend
 from blasgate.backends.opencl.defines import defines_of
+from blasgate.backends.opencl.devices import list_devices
 from blasgate.backends.opencl.dispatch_table import DispatchTables
 from blasgate.backends.opencl.environment import driver_variables
 from blasgate_params import pocl
@@ -47,7 +48,9 @@ def test_defines_count_as_they_do_for_the_preprocessor(plain, options, fallbacks
 
 
 def test_a_launch_is_seen_though_the_driver_has_forgotten_its_program(monkeypatch, present_device):
-    backend = Backend(present_device, announce=lambda name: None)
+    # A worker lists the simulator too, so its positions are not this process's.
+    device = next(device for device in list_devices() if device.platform == present_device.platform)
+    backend = Backend(device, announce=lambda name: None)
     kernel = cl.Kernel(backend.build("#define N 3\nkernel void idle() {}"), "idle")
 
     def forgotten(address):

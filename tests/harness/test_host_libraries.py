@@ -108,6 +108,19 @@ def test_older_garbage_does_not_offset_a_leak(compiled, monkeypatch):
     assert symptoms(blasgate.check(**flags)) == {"leak"}
 
 
+def test_an_openblas_that_hides_its_xerbla_is_judged_only_if_it_takes_one(compiled, monkeypatch):
+    def check(*macros):
+        library = compiled("-DAS_OPENBLAS", "-DHIDES_XERBLA", *macros)
+        return blasgate.check(library=library, routine="gemv", tier="quick", device="cpu")
+
+    report = check()
+    assert report.findings == [] and "exports no xerbla" in report.skipped[0].reason
+    report = check("-DSETS_XERBLA")
+    assert (report.status, report.skipped) == (0, [])
+    monkeypatch.setenv("FAULT", "takes any ld")
+    assert "accepts-an-ld-that-is-too-small" in symptoms(check("-DSETS_XERBLA"))
+
+
 def test_each_set_of_kernels_is_checked(compiled, monkeypatch):
     monkeypatch.setenv("FAULT", "one set")
     flags = {"library": compiled("-DAS_OPENBLAS"), "routine": "axpy", "tier": "quick"}

@@ -104,7 +104,9 @@ def test_socket_workers_give_the_right_verdicts(suite, servers):
     assert suite(*flags, "--blasgate-known=known.toml").returncode == 0
 
 
-@pytest.mark.parametrize("variables", [{"PATH": "/nowhere"}, {"POCL_EXTRA_BUILD_FLAGS": "-DOTHER"}])
+@pytest.mark.parametrize(
+    "variables", [{"POCL_DEVICES": "none"}, {"POCL_EXTRA_BUILD_FLAGS": "-DOTHER"}]
+)
 def test_a_machine_without_a_device_or_with_another_build_is_no_pass(suite, servers, variables):
     done = suite(*servers({}, variables), *AXPY_AND_DOT)
     assert done.returncode == done.report["status"] == 2, done.stdout

@@ -126,6 +126,8 @@ class HostBlas(Library):
             yield f"It follows Netlib before 3.10 in {' and '.join(found.older_routines)}."
 
     def _gaps(self) -> Iterator[tuple[str, str]]:
+        if self.survey.takes_handler:
+            return
         if not self.survey.handlers:
             yield "invalid calls", "the library exports no xerbla"
         elif not xerbla.CAN_REPLACE:
@@ -141,7 +143,10 @@ class HostBlas(Library):
                 raise BlasgateError(
                     f"numpy's BLAS stands in for {path}; give that file to --library"
                 )
-        xerbla.replace_handlers(library, self.survey.handlers)
+        if self.survey.takes_handler:
+            xerbla.register_handler(vendor_of(library, self.survey.apis).xerbla_setter())
+        else:
+            xerbla.replace_handlers(library, self.survey.handlers)
         return library
 
     @cached_property

@@ -33,6 +33,7 @@ class Survey(msgspec.Struct, kw_only=True):
     version: str = ""
     thread_variable: str = ""  # if it can use several threads, and be told how many
     handlers: list[str] = []  # the symbols of its xerbla
+    takes_handler: bool = False  # through a function of its own
     integer_bytes: int = 0
     returns_through_pointer: bool = False  # in Fortran, as is the next
     returns_floats_as_doubles: bool = False
@@ -96,9 +97,8 @@ def _describe(name: str, stems: Collection[str]) -> Survey:
     vendor = vendor_of(library, apis)
     survey = Survey(apis=apis, vendor=vendor.name, version=vendor.version())
     survey.files = sorted(mapped_files() - before)
-    # OpenBLAS reports through Fortran's xerbla, even if it has no other Fortran function.
-    handlers = [*(api.symbol("xerbla") for api in apis), "xerbla_"]
-    survey.handlers = [symbol for symbol in dict.fromkeys(handlers) if hasattr(library, symbol)]
+    survey.handlers = [name for name in dict.fromkeys(vendor.handlers()) if hasattr(library, name)]
+    survey.takes_handler = vendor.xerbla_setter() is not None
 
     def threads_once_set() -> int:
         vendor.set_threads(SEVERAL_THREADS)

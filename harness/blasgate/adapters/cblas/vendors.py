@@ -6,6 +6,7 @@ from ctypes import c_char_p, c_int, c_int64
 from functools import partial
 from itertools import count, takewhile
 from types import MappingProxyType
+from typing import Any
 
 from blasgate.adapters.cblas.symbols import Api, helper
 
@@ -40,13 +41,21 @@ class Vendor:
     _thread_functions = "omp_get_max_threads", "omp_set_num_threads"
 
     def __init__(self, library: ctypes.CDLL, apis: Collection[Api]) -> None:
-        self._find = partial(helper, library, apis)
+        self._find, self._apis = partial(helper, library, apis), apis
 
     def version(self) -> str:
         return ""
 
     def chosen_kernels(self) -> str:
         return ""
+
+    def handlers(self) -> list[str]:
+        """The symbols through which it may report an invalid argument."""
+        return [*(api.symbol("xerbla") for api in self._apis), "xerbla_"]
+
+    def xerbla_setter(self) -> Any:
+        """The function that takes a handler of the Fortran kind, or None."""
+        return None
 
     def requests(self) -> Mapping[str, str]:
         """Each value of the variable, with what its kernels need of the processor."""
@@ -72,6 +81,13 @@ class OpenBLAS(Vendor):
 
     def chosen_kernels(self) -> str:
         return str(self._find("openblas_get_corename", c_char_p)().decode())
+
+    def handlers(self) -> list[str]:
+        """It reports through Fortran's alone, even if it has no other Fortran function."""
+        return [symbol for symbol in super().handlers() if "cblas_" not in symbol]
+
+    def xerbla_setter(self) -> Any:
+        return self._find("openblas_set_xerbla")
 
     def requests(self) -> Mapping[str, str]:
         return MappingProxyType(_OPENBLAS_NEEDS)

@@ -1,7 +1,8 @@
 """Takes the place of a library's xerbla, through which a BLAS reports an invalid argument.
 
 A program would link one of its own. That needs a compiler, and fails with a library that binds its
-own symbols. So the first instructions of the library's handler become a jump to ours.
+own symbols. So the first instructions of the library's handler become a jump to ours, unless the
+library has a function that takes a handler.
 """
 
 import ctypes
@@ -63,6 +64,10 @@ def _redirect(function: Any, handler: Any) -> None:
 def replace_handlers(library: ctypes.CDLL, symbols: Iterable[str]) -> None:
     for symbol in symbols if CAN_REPLACE else ():
         _redirect(library[symbol], _CBLAS_HANDLER if "cblas_" in symbol else _FORTRAN_HANDLER)
+
+
+def register_handler(set_xerbla: Callable[[Any], None]) -> None:
+    set_xerbla(_FORTRAN_HANDLER)
 
 
 def raise_if_reported() -> None:

@@ -9,6 +9,7 @@ import pyopencl as cl
 
 from blasgate.backends.opencl.defines import defines_of
 from blasgate.backends.opencl.dispatch_table import DispatchTables, Hooks
+from blasgate.backends.opencl.errors import device_failed
 from blasgate.backends.opencl.functions import ENQUEUE_KERNEL, KERNEL_INFO
 from blasgate.backends.opencl.resources import Scratch
 from blasgate.model.device import Device
@@ -76,13 +77,12 @@ class Tracer:
         name = self._name.value
         self._announce(name)
         our_event = c_void_p()
-        event = their_event or (ctypes.addressof(our_event) if self.times_launches else None)
+        event = their_event or ctypes.addressof(our_event)
         status: int = self._driver_enqueue(*arguments[:-1], event)
         if status != 0:
             return status
-        if self.times_launches and event:
-            made = c_void_p.from_address(event).value or 0
-            self._events.append(cl.Event.from_int_ptr(made, retain=bool(their_event)))
+        made = c_void_p.from_address(event).value or 0
+        self._events.append(cl.Event.from_int_ptr(made, retain=bool(their_event)))
         self._kernel_info(kernel, _PROGRAM, ctypes.sizeof(c_void_p), self._program, None)
         sizes = tuple(global_size[:rank]), tuple(local_size[:rank]) if local_size else ()
         self._launches.append(Launch(name.decode(), *sizes, self._defines(self._program[0] or 0)))
@@ -95,7 +95,11 @@ class Tracer:
         launches, events = self._launches, self._events
         self._launches, self._events = [], []
         self._wait()
-        if not events:
+        for launch, event in zip(launches, events, strict=True):
+            # clFinish says nothing of it. PoCL 7 ends so a kernel whose cached file is damaged.
+            if (status := event.command_execution_status) < 0:
+                device_failed(f"{launch.kernel} ended with status {status}")
+        if not self.times_launches:
             return launches
         return [
             launch._replace(seconds=(event.profile.end - event.profile.start) / 1e9)
