@@ -1,6 +1,7 @@
 """Builds programs from the OpenCL C files, once each, and keeps their kernels."""
 
 import threading
+import warnings
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -64,7 +65,9 @@ def build(queue: cl.CommandQueue, source: str) -> cl.Program:
     options = ["-w", *pocl.build_options(queue.device)]
     if queue.device.platform.vendor.startswith("Mesa"):
         options.append("-DMESA")
-    program.build(options, [queue.device], cache_dir=False)  # type: ignore[arg-type]
+    # In spite of -w, PoCL 7 remarks on a loop that it leaves rolled, which no caller can mend.
+    with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+        program.build(options, [queue.device], cache_dir=False)  # type: ignore[arg-type]
     return program
 
 
