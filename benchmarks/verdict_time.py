@@ -34,6 +34,7 @@ RUNS = {
     "peer": [[str(path), "-q"] for path in sorted(Path("/usr/bin").glob("clblast_test_x*"))],
     "builtin": [[*BLASGATE, "check"]],
     "builtin-no-simulator": [CHECK],
+    "builtin-wheel": [[*BLASGATE, "check", "--device", "wheel"]],
     "builtin-quick": [[*CHECK, "--tier", "quick"]],
     "builtin-pytest": [[*PYTEST, "-n", "2", "--dist=worksteal", "--blasgate-device=cpu"]],
     "clblast-quick": [[*CLBLAST, "--tier", "quick"]],
