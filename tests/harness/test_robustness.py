@@ -87,12 +87,19 @@ def test_a_full_disk_costs_no_data(monkeypatch, tmp_path):
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
 
 
-@pytest.mark.skipif(not Path("/etc/OpenCL/vendors/pocl.icd").exists(), reason="no system PoCL")
-def test_without_ld_only_the_systems_pocl_fails_and_it_says_what_to_install(cli):
-    listed = cli("devices", PATH="/nowhere", COLUMNS="200").stdout.splitlines()
-    assert any("install binutils" in line and "wheel" not in line for line in listed)
+def test_without_ld_only_the_systems_pocl_fails_and_it_says_what_to_install(cli, tmp_path):
     done = cli(*CASE, PATH="/nowhere")
     assert done.returncode == 0 and "wheel" in done.stdout
+    # The wheel poses as a system's PoCL, which this machine may lack.
+    Path("sitecustomize.py").write_text(
+        "from blasgate.backends.opencl import devices\n"
+        "devices._comes_in_a_wheel = lambda platform: False"
+    )
+    as_systems = {"PATH": "/nowhere", "PYTHONPATH": str(tmp_path)}
+    listed = cli("devices", COLUMNS="200", **as_systems).stdout.splitlines()
+    assert any("install binutils" in line and "wheel" not in line for line in listed)
+    done = cli(*CASE, **as_systems)
+    assert done.returncode == 2 and "install binutils" in done.stderr
 
 
 def test_without_a_device_it_says_what_to_install(cli, tmp_path):
