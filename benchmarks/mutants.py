@@ -20,7 +20,7 @@ from pathlib import Path
 import click
 from mutations import PACKAGE, mutants_of
 
-from blasgate.commands.check.plan import Request
+from blasgate.commands.check.request import Request
 from blasgate.commands.flags import CheckOptions
 from blasgate.engine.devices import discover, select
 from blasgate.engine.processes import cores

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 from random import Random
-from typing import Any
 
 import numpy as np
 
 from blasgate.cases.factors import factors, general_scalars
+from blasgate.cases.grid import grid
 from blasgate.engine.subject import Subject
 from blasgate.libraries.interface import Library
 from blasgate.model.launch import listing
@@ -51,19 +51,14 @@ def _table(
     yield f"## {routine.name}/{letter}\n"
     yield f"| {' | '.join([*names, f'{first} offset', *map(str, sizes)])} |"
     yield f"|{'---|' * (len(names) + 1 + len(sizes))}"
-    for *options, offset in product(*(routine.options[name] for name in names), (0, 1)):
-        cells = []
-        for size in sizes:
-            given: dict[str, Any] = dict.fromkeys(routine.dimensions, size) | {
-                f"{first}_off": offset
-            }
-            given |= {name: 4 for name in ("batch", "kl", "ku", "kd") if name in routine.names}
-            given |= dict(zip(names, options, strict=True))
-            trace = library.expected(Case(routine, PRECISIONS[letter], given), parameters)
+    for row in grid(routine, PRECISIONS[letter], sizes):
+        cells = [str(getattr(row[0].args, name)) for name in (*names, f"{first}_off")]
+        for case in row:
+            trace = library.expected(case, parameters)
             assert trace
             kernels = dict.fromkeys(trace.kernels) if routine.solves else trace.kernels
             cells.append(listing(list(kernels)))
-        yield f"| {' | '.join([*options, str(offset), *cells])} |"
+        yield f"| {' | '.join(cells)} |"
     yield ""
 
 

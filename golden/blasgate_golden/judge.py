@@ -15,6 +15,9 @@ from blasgate_golden.routine import DataKind
 from blasgate_golden.tolerance import differs, size_of
 
 _ROUGH_RATIO = TEST_RATIO / 4
+_MOST_MEASURED_TERMS = 100_000
+_JACOBI_STEPS = 60
+_INVERSE_NORM = 4  # bounds what the rest of a dominated triangle adds to an error
 
 
 @dataclass(frozen=True)
@@ -87,13 +90,18 @@ def _magnitudes(inputs: Inputs, **replaced: Array) -> Mapping[str, Array]:
     return blocks.summed(inputs, sizes_of, routine.magnitude or routine.reference)
 
 
-def _judge_residual(inputs: Inputs, name: str, got: Array) -> Mismatch | None:
-    alpha, convert = inputs.scalars.get("alpha", 1), _to_working_precision(inputs)
-    given = alpha * convert(inputs.dense[name])
-    if alpha == 0:
-        return Mismatch(name, got != 0, given, got) if got.any() else None
+def _residual(inputs: Inputs, name: str, got: Array) -> tuple[Array, Array, Array]:
+    """A solve's right-hand side as given, as its answer implies, and its terms' magnitudes."""
+    convert = _to_working_precision(inputs)
+    given = inputs.scalars.get("alpha", 1) * convert(inputs.dense[name])
     implied = inputs.case.routine.reference(inputs.dense_args(convert, **{name: got}))[name]
-    magnitude = _magnitudes(inputs, **{name: got})[name] + size_of(given)
+    return given, implied, _magnitudes(inputs, **{name: got})[name] + size_of(given)
+
+
+def _judge_residual(inputs: Inputs, name: str, got: Array) -> Mismatch | None:
+    if inputs.scalars.get("alpha", 1) == 0:
+        return Mismatch(name, got != 0, np.zeros_like(got), got) if got.any() else None
+    given, implied, magnitude = _residual(inputs, name, got)
     wrong = differs(given, implied, tolerance.allowance(inputs, name, given, magnitude))
     return Mismatch(name, wrong, given, implied, residual=True) if wrong.any() else None
 
@@ -214,6 +222,54 @@ def _judge_in_blocks(
         for field in ("wrong", "expected", "got"):
             cut.of({name: getattr(whole, field)}, part)[name][...] = getattr(found, field)
     return whole
+
+
+def _solved(inputs: Inputs, name: str) -> tuple[Array, Array]:
+    """A solve's answer on reals, by Jacobi's iteration, since the diagonal dominates."""
+    routine, convert = inputs.case.routine, _to_working_precision(inputs)
+    matrix, placement = convert(inputs.dense["a"]), inputs.placed["a"]
+    diagonal, answer = np.zeros_like(matrix), np.zeros_like(convert(inputs.dense[name]))
+    placement.diagonal(diagonal)[...] = placement.diagonal(matrix)
+    divisors = routine.reference(inputs.dense_args(convert, a=diagonal, **{name: answer + 1}))[name]
+    for _ in range(_JACOBI_STEPS):
+        given, implied, magnitude = _residual(inputs, name, answer)
+        answer = answer + (given - implied) / divisors
+    slack = tolerance.allowance(inputs, name, given, magnitude) / size_of(divisors)
+    return answer, _INVERSE_NORM * slack.max(initial=0)
+
+
+def expected_within(inputs: Inputs) -> dict[str, tuple[Array, Array]]:
+    """Each right output with how far one may be from it, for judging without this package."""
+    routine, exact = inputs.case.routine, tolerance.exact_allowance(inputs)
+    if routine.solves and not inputs.integers:
+        return {routine.operands[-1].name: _solved(inputs, routine.operands[-1].name)}
+    outputs = expected_outputs(inputs)
+    if routine.solves and inputs.planted_at is not None:
+        return {name: (values, np.array(np.inf)) for name, values in outputs.items()}
+    if inputs.idle or routine.solves or routine.ranking:
+        return {name: (values, exact) for name, values in outputs.items()}
+    magnitudes = _magnitudes(inputs)
+    return {
+        name: (values, tolerance.allowance(inputs, name, values, magnitudes[name]))
+        for name, values in outputs.items()
+    }
+
+
+def rounding_error(inputs: Inputs, outputs: Mapping[str, Array]) -> float | None:
+    """The mean error of a small call on reals, in eps of its terms' magnitudes."""
+    case, routine = inputs.case, inputs.case.routine
+    terms = inputs.terms * sum(output.size for output in outputs.values())
+    if routine.ranking or inputs.idle or case.args.scale or not 0 < terms <= _MOST_MEASURED_TERMS:
+        return None
+    name, got = next(iter(outputs.items()))
+    with np.errstate(all="ignore"):
+        if routine.solves:
+            expected, got, magnitude = _residual(inputs, name, got)
+        else:
+            expected, magnitude = expected_outputs(inputs)[name], _magnitudes(inputs)[name]
+        ratios = size_of(got - expected) / size_of(magnitude) / float(case.precision.limits.eps)
+    measured = ratios[np.isfinite(ratios)]
+    return float(measured.mean()) if measured.size else None
 
 
 def judge(inputs: Inputs, outputs: Mapping[str, Array]) -> Mismatch | None:

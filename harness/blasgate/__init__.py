@@ -6,14 +6,25 @@ where the command would stop with a message. They import their work when they ar
 
 from typing import TYPE_CHECKING, Any
 
-from blasgate.errors import BlasgateError
+from blasgate.errors import BlasgateError, only_blasgate_errors
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from blasgate.model.report import Report
 
-__all__ = ["BlasgateError", "bench", "check", "explore", "gate", "merge", "tune"]
+__all__ = [
+    "BlasgateError",
+    "accept",
+    "bench",
+    "check",
+    "explore",
+    "gate",
+    "merge",
+    "record",
+    "repro",
+    "tune",
+]
 
 
 def check(*, show: bool = False, **flags: Any) -> "Report":
@@ -25,6 +36,15 @@ def check(*, show: bool = False, **flags: Any) -> "Report":
     return run_command("check", CheckOptions, run_check, flags, shown=show)
 
 
+def accept(*, show: bool = False, **flags: Any) -> "Report":
+    """Writes today's failures and dispatch as the project's expectations."""
+    from blasgate.commands.accept import run_accept
+    from blasgate.commands.delivery import run_command
+    from blasgate.commands.flags import CheckOptions
+
+    return run_command("accept", CheckOptions, run_accept, flags, shown=show)
+
+
 def explore(*, show: bool = False, **flags: Any) -> "Report":
     """Checks fresh random cases and parameters, and adds those that fail to a file of cases."""
     from blasgate.commands.delivery import run_command
@@ -32,6 +52,34 @@ def explore(*, show: bool = False, **flags: Any) -> "Report":
     from blasgate.commands.flags import ExploreOptions
 
     return run_command("explore", ExploreOptions, run_explore, flags, shown=show)
+
+
+def _remark(text: str, show: bool) -> None:
+    from blasgate.reports.console import console, one_line
+
+    if show:
+        console(stderr=True).print(f"blasgate: {one_line(text)}")
+
+
+def repro(case: str, *, show: bool = False, **flags: Any) -> str:
+    """Gives a C program that makes one call, and exits 1 while its fault is there."""
+    from blasgate.commands.configuration import load_options
+    from blasgate.commands.flags import ReproOptions
+    from blasgate.commands.repro import run_repro
+
+    with only_blasgate_errors():
+        return run_repro(load_options(ReproOptions, flags), case, lambda text: _remark(text, show))
+
+
+def record(*program: "str | Path", show: bool = False, **flags: Any) -> dict[str, int]:
+    """Runs a program, and writes its calls as a file of cases. Gives each id with its count."""
+    from blasgate.commands.configuration import load_options
+    from blasgate.commands.flags import RecordOptions
+    from blasgate.commands.record import run_record
+
+    with only_blasgate_errors():
+        options, words = load_options(RecordOptions, flags), [str(word) for word in program]
+        return run_record(options, words, lambda text: _remark(text, show))
 
 
 def bench(*, show: bool = False, **flags: Any) -> "Report":

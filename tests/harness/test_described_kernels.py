@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import blasgate
 from blasgate import BlasgateError
 from blasgate.adapters.kernel.expressions import Expression, Kind, Name
-from blasgate.commands.check.plan import Request
+from blasgate.commands.check.request import Request
 from blasgate.commands.flags import CheckOptions
 from blasgate.engine.engine import Engine
 from blasgate.engine.subject import Subject

@@ -13,7 +13,7 @@ from blasgate.cases.generate import edges_of, generate
 from blasgate.cases.model import Model
 from blasgate.cases.shapes import lengths_of
 from blasgate.cases.variants import covering_set, racing_sets
-from blasgate.commands.check.plan import Request
+from blasgate.commands.check.request import Request
 from blasgate.commands.flags import CheckOptions
 from blasgate.engine.subject import Subject
 from blasgate.model.device import DeviceKind

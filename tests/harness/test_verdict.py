@@ -12,10 +12,10 @@ from blasgate import BlasgateError
 from blasgate.cases.effort import EFFORTS
 from blasgate.cases.generate import generate
 from blasgate.cli.commands import blasgate as command_line
-from blasgate.commands.check.plan import Request
+from blasgate.commands.check.request import Request
 from blasgate.commands.flags import CheckOptions
+from blasgate.engine.job_cases import _variant_overrides
 from blasgate.engine.pool import _Shares
-from blasgate.engine.stream import _variant_overrides
 from blasgate.model.report import Evidence, Report, Skipped
 from blasgate.model.verdict import conclude
 from blasgate_params.identity import Identity, Limits

@@ -28,8 +28,6 @@ class Trace:
         self.launches: list[Expected] = []
         self.decisions: list[Decision] = []
         self.consulted: set[str] = set()  # the families that decide or build anything in this call
-        # Where releases of a library differ, what another release launches.
-        self.alternative: Trace | None = None
 
     def __getitem__(self, family: str) -> ParameterSet:
         self.consulted.add(family)

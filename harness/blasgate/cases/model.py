@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 
 from blasgate.cases.support import is_valid
+from blasgate.errors import describe_unexpected
 from blasgate.libraries.interface import Library
 from blasgate_golden.case import Case
 from blasgate_golden.dispatch.trace import Expected, Parameters, Trace
@@ -14,9 +15,20 @@ def expected_trace(library: Library, case: Case, parameters: Parameters) -> Trac
     """The library's answer, which the case keeps for as long as the parameters stay."""
     known = case.derived.get("trace")
     if known is None or known[0] is not parameters:
-        known = case.derived["trace"] = parameters, library.expected(case, parameters)
+        try:
+            known = parameters, library.expected(case, parameters)
+        except Exception as error:  # the case's results are to be checked all the same
+            known = parameters, None
+            case.derived["model error"] = describe_unexpected(error)
+        case.derived["trace"] = known
     trace: Trace | None = known[1]
     return trace
+
+
+def model_error(case: Case) -> str:
+    """Why `expected_trace` had no answer, if the model failed."""
+    error = case.derived.get("model error")
+    return f"the dispatch model failed with {error}" if error else ""
 
 
 class Model:

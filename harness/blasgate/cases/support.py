@@ -52,6 +52,13 @@ def is_supported(library: Library, case: Case) -> bool:
     return library.support(case) is not Support.UNSUPPORTED and _is_promised(library, case)
 
 
+def invalidity_of(library: Library, case: Case) -> str:
+    """Why the library must refuse the call, or nothing."""
+    if library.support(case) is not Support.MUST_REFUSE:
+        return ""
+    return str(case.invalidity(library.contract_of(case)) or "arguments that the library refuses")
+
+
 def is_valid(library: Library, case: Case) -> bool:
     return library.support(case) is Support.VALID and _is_promised(library, case)
 

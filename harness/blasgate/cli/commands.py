@@ -51,6 +51,13 @@ def check(**given: Any) -> int:
 
 
 @blasgate.command()
+@with_flags(flags.CheckOptions)
+def accept(**given: Any) -> int:
+    """Write today's failures and dispatch as the project's expectations, which checks keep to."""
+    return api.accept(show=True, **given).status
+
+
+@blasgate.command()
 @with_flags(flags.ExploreOptions)
 def explore(**given: Any) -> int:
     """Check fresh random cases and parameters, and keep those that fail in a file of cases."""
@@ -82,6 +89,27 @@ def explain(target: str, arguments: tuple[str, ...], **given: Any) -> int:
         return run_explain(
             options, target, arguments, lambda text: click.echo(one_line(text))
         ).status
+
+
+@blasgate.command()
+@click.argument("case")
+@with_flags(flags.ReproOptions)
+def repro(case: str, **given: Any) -> int:
+    """Print one call as a C program, which exits 1 while its fault is there."""
+    click.echo(api.repro(case, show=True, **given), nl=False)
+    return 0
+
+
+@blasgate.command(context_settings={"allow_interspersed_args": False})
+@click.argument("program", nargs=-1, required=True, metavar="-- PROGRAM...")
+@with_flags(flags.RecordOptions)
+def record(program: tuple[str, ...], **given: Any) -> int:
+    """Run a program, and write its calls of CLBlast or a host BLAS as a file of cases.
+
+    This needs a C compiler: `cc`, or the one that CC names.
+    """
+    api.record(*program, show=True, **given)
+    return 0
 
 
 @blasgate.command()

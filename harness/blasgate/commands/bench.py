@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from msgspec.structs import replace
 
-from blasgate.cases.support import is_valid, supported_like
+from blasgate.cases.support import invalidity_of, is_valid, supported_like
 from blasgate.commands import selection
 from blasgate.commands.delivery import Show
 from blasgate.commands.flags import BenchOptions
@@ -17,8 +17,8 @@ from blasgate.engine.recovery import despite_mishaps
 from blasgate.engine.subject import Subject
 from blasgate.errors import BlasgateError
 from blasgate.files import digest_of
-from blasgate.libraries.interface import Library, Support
-from blasgate.model.device import Device, DeviceKind
+from blasgate.libraries.interface import Library
+from blasgate.model.device import Device
 from blasgate.model.report import Cell, Evidence, Report, Skipped, TimingVerdict
 from blasgate.timing import stopwatch
 from blasgate.timing.baselines import Baselines, Stored, driver_of
@@ -34,8 +34,7 @@ from blasgate_golden.catalogue import ROUTINES
 
 
 def require_valid(library: Library, case: Case) -> None:
-    if library.support(case) is Support.MUST_REFUSE:
-        invalid = case.invalidity(library.contract_of(case)) or "arguments that the library refuses"
+    if invalid := invalidity_of(library, case):
         raise BlasgateError(f"{case.id} cannot be timed: it has {invalid}")
 
 
@@ -178,11 +177,8 @@ class _Bench:
         other = self._other
         if not other or other is self._engine:
             return device
-        if not (device.is_host or other.library.runs_on_host):
-            other.connect(device)
+        if (own := self._engine.counterpart(device, other)) is device:
             return device
-        is_forced = device.variables and other.library.name == self._library.name
-        (own,) = other.open(device.selector if is_forced else DeviceKind.CPU)
         self._report.notes.append(f"{self._options.against} runs on {own.label}.")
         return replace(own, cache_bytes=device.cache_bytes)  # so that both flush in the same cases
 

@@ -1,14 +1,16 @@
 """Files of cases: an id a line, with an optional count, and comments after `#`."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
+from blasgate.commands.blas_words import read_case
 from blasgate.engine.one_case import refuse_impossible
 from blasgate.errors import BlasgateError
 from blasgate.files import locked, read_text, write_atomically
-from blasgate_golden.case import Case, CaseError, parse_case
+from blasgate_golden.case import Case, CaseError
 
 VERSION = 1
 MAX_CASES = 100_000
@@ -27,7 +29,7 @@ def _entry(line: str) -> tuple[Case, int] | None:
             raise BlasgateError(f"it has version {version[1]}, and this blasgate reads {VERSION}")
         return None
     counted = _COUNT_BEFORE.fullmatch(line) or _COUNT_AFTER.fullmatch(line)
-    case = parse_case(counted["id"] if counted else line)
+    case = read_case(counted["id"] if counted else line)
     refuse_impossible(case)
     return case, int(counted["count"]) if counted else 1
 
@@ -63,3 +65,28 @@ def add_cases(path: Path, comments: Mapping[Case, str]) -> int:
         if new:
             write_atomically(path, "\n".join(lines) + "\n")
     return len(new)
+
+
+def require_replaceable(path: Path) -> None:
+    """Refuses a path at which writing cases would fail, or destroy a file of another sort."""
+    nearest = next(folder for folder in path.absolute().parents if folder.exists())
+    if path.is_dir() or not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise BlasgateError(f"cannot write {path}: it is no file in a folder that can be written")
+    try:
+        _ = path.is_file() and read_cases(path)
+    except BlasgateError:
+        raise BlasgateError(
+            f"{path} is there, and is no file of cases; it is left as it is"
+        ) from None
+
+
+def write_cases(path: Path, counts: Counter[Case], comment: str) -> None:
+    """The most frequent first."""
+    ranked = sorted(counts, key=lambda case: (-counts[case], case.id))
+    heading = " ".join(comment.encode(errors="replace").decode().split())[: _LONGEST_LINE // 2]
+    lines = [
+        f"version {VERSION}",
+        f"# {heading}",
+        *(f"{case.id} {counts[case]}" for case in ranked),
+    ]
+    write_atomically(path, "\n".join(lines) + "\n")

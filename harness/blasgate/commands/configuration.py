@@ -79,6 +79,8 @@ def _own_table(path: Path) -> dict[str, Any] | None:
 def _located(flag: Flag, value: Any, folder: Path) -> Any:
     if isinstance(value, tuple):
         return tuple(_located(flag, part, folder) for part in value)
+    if flag.name == "known" and value == "none":
+        return value
     if value and flag.form is Form.SUBJECT:
         return naming.located(value, folder)
     return str(folder / value) if value and flag.form in (Form.INPUT, Form.OUTPUT) else value
@@ -86,7 +88,8 @@ def _located(flag: Flag, value: Any, folder: Path) -> Any:
 
 def _project_values() -> dict[str, Any]:
     """From the nearest pyproject.toml that has the table. Its paths are relative to it."""
-    flags = {flag.name: flag for options in ALL_OPTIONS for flag in flags_of(options)}
+    every = (flag for options in ALL_OPTIONS for flag in flags_of(options))
+    flags = {flag.name: flag for flag in every if flag.stands}
     here = Path.cwd()
     for folder in (here, *here.parents):
         path = folder / "pyproject.toml"
@@ -102,6 +105,6 @@ def load_options[T: Options](options: type[T], given: Mapping[str, Any]) -> T:
     present = {name: value for name, value in given.items() if value is not None and value != ()}
     own = _checked("arguments", present, flags)
     replaced = {other for name in own for other in _REPLACES.get(name, ())}
-    wanted = {flag.name for flag in flags} - replaced - own.keys()
+    wanted = {flag.name for flag in flags if flag.stands} - replaced - own.keys()
     defaults = {name: value for name, value in _project_values().items() if name in wanted}
     return options(**defaults, **own, from_project=frozenset(defaults))

@@ -74,7 +74,7 @@ class _Exploration:
 
     def _take(self, job: Job, result: JobResult) -> None:
         engine = self._engine
-        part = result.as_report(job, engine.library)
+        part = result.as_report(job, engine.subject)
         part.findings = [with_replay(f, "check", engine.subject, job.device) for f in part.findings]
         add_part(self.report, part)
         self._paths[job.device.slot, job.routine] |= result.paths
@@ -136,9 +136,7 @@ def run_explore(options: ExploreOptions, show: Show) -> Report:
     subject = selection.subject_of(options)
     if options.output and Path(options.output).is_dir():
         raise BlasgateError(f"--output is to be a file of cases, and {options.output} is a folder")
-    with Engine(
-        subject, timeout=options.timeout, known=options.known, processes=options.jobs
-    ) as engine:
+    with Engine(subject, timeout=options.timeout, processes=options.jobs) as engine:
         engine.start_workers()
         exploration = _Exploration(options, engine, show)
         exploration.run()

@@ -27,6 +27,7 @@ class Flag(NamedTuple):
     short: str = ""
     choices: tuple[str, ...] = ()
     bounds: tuple[float, float] | None = None
+    stands: bool = True  # it may have a default in pyproject.toml
     name: str = ""  # of its field, as are the next two
     type: Any = None
     default: Any = None
@@ -79,6 +80,13 @@ class SubjectFlags(Options):
     contract: str = flag(
         "", "FILE", "Where the library says that it differs from Netlib.", form=Form.INPUT
     )
+    known: str = flag(
+        "",
+        "FILE",
+        "Accepted failures, with the accepted dispatch beside it; or none. "
+        "Default: the library's in .blasgate/.",
+        form=Form.INPUT,
+    )
     device: str = flag(
         "",
         "DEVICE",
@@ -110,6 +118,11 @@ class SetFlag(Options):
 
 
 @group
+class AsDeviceFlags(SetFlag, SubjectFlags):
+    as_device: str = flag("", "NAME", "Apply the rows that the database has for this device.")
+
+
+@group
 class CaseFlag(Options):
     case: tuple[str, ...] = flag((), "ID", "Run just this case, and any routines that are named.")
 
@@ -124,11 +137,6 @@ class CasesFlag(Options):
 @group
 class ShapeFlag(Options):
     shape: tuple[str, ...] = flag((), "ID", "A case of your own to time.")
-
-
-@group
-class KnownFlag(Options):
-    known: str = flag("", "FILE", "Accepted failures.", form=Form.INPUT)
 
 
 @group
@@ -171,12 +179,10 @@ class CheckOptions(
     ReportFlags,
     JobsFlag,
     ShardFlag,
-    KnownFlag,
     CasesFlag,
     CaseFlag,
-    SetFlag,
     FilterFlags,
-    SubjectFlags,
+    AsDeviceFlags,
 ):
     tier: str = flag(
         "default",
@@ -184,10 +190,29 @@ class CheckOptions(
         "quick, default or full; or none, to run only --cases.",
         choices=("quick", "default", "full", "none"),
     )
+    # pyproject.toml's `against` and `family` are for timing, and must not weaken a check.
+    against: str = flag(
+        "",
+        "SUBJECT",
+        "Run this library or build on the same cases, and report only what is new.",
+        form=Form.SUBJECT,
+        stands=False,
+    )
+    kernel: str = flag(
+        "",
+        "NAMES",
+        "Only the cases that launch these kernels; or with --against, `changed`.",
+        form=Form.LIST,
+        stands=False,
+    )
+    family: str = flag(
+        "", "NAMES", "Only the cases that use these kernel families.", form=Form.LIST, stands=False
+    )
+    shrink: bool = flag(False, "", "Find the smallest call that fails as a --case does.")
 
 
 @group
-class ExploreOptions(ReportFlags, JobsFlag, KnownFlag, CasesFlag, FilterFlags, SubjectFlags):
+class ExploreOptions(ReportFlags, JobsFlag, CasesFlag, FilterFlags, SubjectFlags):
     budget: float = flag(
         60.0, "SECONDS", "Start no more work after this long. Default: 60.", bounds=_SECONDS
     )
@@ -226,13 +251,23 @@ class BenchOptions(
 
 
 @group
-class ExplainOptions(SetFlag, PrecisionFlag, SubjectFlags):
-    pass
+class ExplainOptions(PrecisionFlag, AsDeviceFlags):
+    json: str = flag("", "FILE", "Write it as JSON too.", form=Form.OUTPUT, stands=False)
+
+
+@group
+class ReproOptions(AsDeviceFlags):
+    symptom: str = flag("", "NAME", "Which fault to show, if the case has several.", stands=False)
+
+
+@group
+class RecordOptions(Options):
+    output: str = flag("", "FILE", "Where the cases go.", form=Form.OUTPUT, stands=False)
 
 
 @group
 class TuneOptions(
-    ReportFlags, JobsFlag, KnownFlag, CasesFlag, ShapeFlag, FamilyFlags, FilterFlags, SubjectFlags
+    ReportFlags, JobsFlag, CasesFlag, ShapeFlag, FamilyFlags, FilterFlags, SubjectFlags
 ):
     output: str = flag(
         "",
@@ -243,9 +278,7 @@ class TuneOptions(
 
 
 @group
-class GateOptions(
-    ReportFlags, JobsFlag, ShardFlag, KnownFlag, FamilyFlags, FilterFlags, SubjectFlags
-):
+class GateOptions(ReportFlags, JobsFlag, ShardFlag, FamilyFlags, FilterFlags, SubjectFlags):
     repo: str = flag(
         ".",
         "DIR",

@@ -47,7 +47,8 @@ def run_merge(paths: Sequence[str]) -> Report:
     merged = Report(first.command, first.library, plan=first.plan, fingerprint=first.fingerprint)
     merged.seconds = max(report.seconds for report in reports.values())
     merged.exhaustive = all(report.exhaustive for report in ran.values())
-    merged.overridden = first.overridden
+    merged.overridden, merged.reaching = first.overridden, first.reaching
+    merged.against = first.against
     for name, report in reports.items():
         add_part(merged, report)
         if name not in ran:

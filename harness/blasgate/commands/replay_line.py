@@ -26,5 +26,7 @@ def with_replay(
         words += "--database", subject.database
     if subject.contract:
         words += "--contract", subject.contract
+    if subject.known and subject.accepted_dispatch.path and not finding.known:
+        words += "--known", subject.known
     words += "--device", device.selector, *flags, "--case", finding.case
     return replace(finding, replay=shlex.join(words))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from blasgate.cases.support import is_supported
+from blasgate.commands.blas_words import read_case
 from blasgate.commands.case_files import read_cases
 from blasgate.commands.flags import CasesFlag, FilterFlags, SubjectFlags
 from blasgate.engine.one_case import refuse_impossible
@@ -15,7 +16,7 @@ from blasgate.libraries.interface import Library
 from blasgate.model.device import Device
 from blasgate.model.report import Skipped
 from blasgate.reports.wording import skipped_line
-from blasgate_golden.case import Case, CaseError, Overrides, parse_case, parse_overrides
+from blasgate_golden.case import Case, CaseError, Overrides, parse_overrides
 from blasgate_golden.catalogue import ALIASES, ROUTINES
 from blasgate_golden.precisions import PRECISIONS
 from blasgate_params.values import family_of
@@ -26,7 +27,7 @@ def _words(text: str) -> list[str]:
 
 
 def subject_of(options: SubjectFlags) -> Subject:
-    return Subject.named(options.library, options.database, options.contract)
+    return Subject.named(options.library, options.database, options.contract, options.known)
 
 
 def routines_named(text: str) -> list[str]:
@@ -52,7 +53,7 @@ def keys_named(library: Library, text: str) -> list[str]:
 
 def cases_named(flag: str, texts: Iterable[str]) -> list[Case]:
     try:
-        cases = [parse_case(text) for text in texts]
+        cases = [read_case(text) for text in texts]
     except CaseError as error:
         raise BlasgateError(f"{flag}: {error}") from None
     for case in cases:

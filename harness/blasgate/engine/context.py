@@ -1,9 +1,11 @@
 """What a worker holds: a device at work, and the library under test."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 from blasgate.backends.host.backend import HostBackend
 from blasgate.backends.opencl.backend import Backend
+from blasgate.engine.accepted_dispatch import Table
 from blasgate.engine.breadcrumbs import Breadcrumbs
 from blasgate.engine.subject import Subject
 from blasgate.errors import BlasgateError
@@ -25,9 +27,11 @@ class WorkerContext:
     def __init__(self, subject: Subject, breadcrumbs: Breadcrumbs) -> None:
         self.subject, self.breadcrumbs = subject, breadcrumbs
         self.is_diagnosing = False  # a call that is known to crash runs again, to say where
+        self.judges_kernels, self.measures_error = True, False  # as the last job has it
         self.chosen_device: Device | None = None
         self._applied: tuple[str, str, Overrides] | None = None
         self._parameters: Parameters = {}
+        self._accepted: dict[str, tuple[Table | None, Mapping[str, str]]] = {}
 
     @property
     def device(self) -> Device:
@@ -59,6 +63,7 @@ class WorkerContext:
         """Another connection to the library, which starts with nothing of its own."""
         other = WorkerContext(self.subject, self.breadcrumbs)
         other.is_diagnosing = self.is_diagnosing
+        other.judges_kernels, other.measures_error = self.judges_kernels, self.measures_error
         other.chosen_device, other.backend = self.device, backend
         return other
 
@@ -70,6 +75,14 @@ class WorkerContext:
     def for_threads(self) -> list["WorkerContext"]:
         """Each has a queue of its own."""
         return [self.sibling(self.backend.on_new_queue()) for _ in range(THREADS)]
+
+    def accepted(self, routine: str) -> tuple[Table | None, Mapping[str, str]]:
+        """The project's table of the routine's dispatch here, and the kernels' new names."""
+        if routine not in self._accepted:
+            dispatch = self.subject.accepted_dispatch
+            table = dispatch.table(self.device, routine)
+            self._accepted[routine] = table, dispatch.renamed(routine)
+        return self._accepted[routine]
 
     def contract(self, case: Case) -> Contract:
         """What the library and the device promise together."""
@@ -96,5 +109,7 @@ class WorkerContext:
         if violations := self.library.violations(changed, precision, self.device.limits):
             raise InvalidParameters("; ".join(violations))
         connection.override(precision, changed)
+        with self.backend.tracer.watching():
+            connection.inspect(case, parameters)
         self._applied, self._parameters = wanted, parameters
         return parameters

@@ -1,15 +1,16 @@
-"""Compares the launches observed with those expected."""
+"""Compares the launches observed with those expected: by the project's tables, or by the model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from blasgate.cases.model import expected_trace
+from blasgate.cases.model import expected_trace, model_error
+from blasgate.engine.accepted_dispatch import Table
 from blasgate.engine.context import WorkerContext
 from blasgate.model.failure import Failure
 from blasgate.model.launch import MOST_LISTED, Launch, listing
 from blasgate.model.symptoms import Symptom
 from blasgate_golden.case import Case
-from blasgate_golden.dispatch.trace import Parameters, Trace
+from blasgate_golden.dispatch.trace import Expected, Parameters, Trace
 from blasgate_params.values import family_of
 
 
@@ -20,11 +21,11 @@ class Gap(NamedTuple):
     blocks: bool
 
 
-NO_MODEL = Gap("the adapter states no expected dispatch", blocks=False)
+NO_MODEL = Gap("the adapter states no expected dispatch, and none is accepted", blocks=False)
 
 
 class Dispatch(NamedTuple):
-    trace: Trace | None = None
+    trace: Trace | None = None  # with the launches that were really made
     failure: Failure | None = None
     gap: Gap | None = None
 
@@ -46,38 +47,80 @@ def _unseen(case: Case, key: str, names: Sequence[str]) -> Gap:
     return Gap(reason, blocks=not overridden.isdisjoint(names))
 
 
-def _compare(
-    case: Case, trace: Trace, launches: Sequence[Launch], parameters: Parameters
+def _check_parameters(
+    context: WorkerContext, case: Case, trace: Trace, launches: Sequence[Launch]
 ) -> Dispatch:
-    kernels = tuple([launch.kernel for launch in launches])
-
-    def failed(symptom: Symptom, message: str) -> Dispatch:
-        failure = Failure(symptom=symptom, message=message, case=case.id, kernels=kernels)
-        return Dispatch(trace, failure)
-
-    if kernels != trace.kernels:
-        if trace.alternative and kernels == trace.alternative.kernels:
-            return _compare(case, trace.alternative, launches, parameters)
-        return failed(Symptom.WRONG_KERNEL, _wrong_kernels(trace.kernels, kernels))
     gap = None
     for (kernel, key), launch in zip(trace.launches, launches, strict=True):
-        if not key or parameters[key].items() <= launch.defines.items():
+        if not key or trace.parameters[key].items() <= launch.defines.items():
             continue
-        for name, value in parameters[key].items():
+        macros = context.connection.macros(key, case.precision.letter, trace.parameters[key])
+        for name, value in macros.items():
             if launch.defines.get(name, value) != value:
                 built = f"{kernel} was built with {name}={launch.defines[name]}"
-                return failed(Symptom.WRONG_PARAMETERS, f"{built}, but {key} has {value}")
-        if not (gap and gap.blocks):
-            gap = _unseen(case, key, [n for n in parameters[key] if n not in launch.defines])
+                failure = Failure(
+                    symptom=Symptom.WRONG_PARAMETERS,
+                    message=f"{built}, but {key} has {value}",
+                    case=case.id,
+                    kernels=trace.kernels,
+                )
+                return Dispatch(trace, failure)
+        unseen = [name for name in macros if name not in launch.defines]
+        if unseen and not (gap and gap.blocks):
+            gap = _unseen(case, key, unseen)
     return Dispatch(trace, gap=gap)
 
 
+def _as_launched(model: Trace, kernels: tuple[str, ...]) -> Trace:
+    """The model's trace with other launches. A new kernel has the family of one it replaces."""
+    if kernels == model.kernels:
+        return model
+    trace, families = Trace(model.parameters), dict(model.launches)
+    trace.decisions, trace.consulted = model.decisions, model.consulted
+    if len(kernels) == len(model.launches):
+        pairs = zip(kernels, model.launches, strict=True)
+        families = {kernel: expected.family for kernel, expected in pairs} | families
+    trace.launches = [Expected(kernel, families.get(kernel, "")) for kernel in kernels]
+    return trace
+
+
+def _objection(
+    case: Case,
+    parameters: Parameters,
+    kernels: tuple[str, ...],
+    model: Trace | None,
+    table: Table | None,
+    renamed: Mapping[str, str],
+) -> str:
+    """What is wrong with these launches, if anything."""
+    expected = table.launches(case, parameters) if table else None
+    if expected is None and model and (not table or table.section.follows_model):
+        expected = tuple([renamed.get(kernel, kernel) for kernel in model.kernels])
+    if expected is not None:
+        return _wrong_kernels(expected, kernels) if kernels != expected else ""
+    strangers = [kernel for kernel in kernels if table and kernel not in table.kernels]
+    return f"it launched {strangers[0]}, which its accepted dispatch lacks" if strangers else ""
+
+
 def check_dispatch(context: WorkerContext, case: Case, launches: Sequence[Launch]) -> Dispatch:
-    parameters = context.apply(case)
-    trace = expected_trace(context.library, case, parameters)
-    if trace is None:
-        return Dispatch(gap=NO_MODEL)
-    dispatch = _compare(case, trace, launches, parameters)
+    parameters, kernels = context.apply(case), tuple([launch.kernel for launch in launches])
+    model = expected_trace(context.library, case, parameters)
+    table, renamed = context.accepted(case.routine.name)
+    is_tabled = table and not table.section.follows_model
+    if model is None and context.judges_kernels and not is_tabled:
+        error = model_error(case)
+        return Dispatch(gap=Gap(error, blocks=True) if error else NO_MODEL)
+    if context.judges_kernels and (
+        message := _objection(case, parameters, kernels, model, table, renamed)
+    ):
+        failure = Failure(
+            symptom=Symptom.WRONG_KERNEL, message=message, case=case.id, kernels=kernels
+        )
+        dispatch = Dispatch(model and _as_launched(model, kernels), failure)
+    elif model:
+        dispatch = _check_parameters(context, case, _as_launched(model, kernels), launches)
+    else:
+        return Dispatch()
     # A library may learn only from building a kernel that it needs another row.
     if dispatch.failure and context.apply(case, afresh=True) != parameters:
         return check_dispatch(context, case, launches)

@@ -1,8 +1,10 @@
 """The engine's public face: a subject, its workers, and the devices that it runs on."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Self
+
+from msgspec.structs import replace
 
 from blasgate.engine import fingerprint
 from blasgate.engine.context import WorkerContext
@@ -13,13 +15,14 @@ from blasgate.engine.pool import Pool
 from blasgate.engine.processes import cores
 from blasgate.engine.recovery import despite_mishaps
 from blasgate.engine.results import JobResult
-from blasgate.engine.runner import JobRun
+from blasgate.engine.runner import Excuse, JobRun
 from blasgate.engine.subject import Subject
 from blasgate.engine.worker import DEFAULT_TIMEOUT, Worker
 from blasgate.errors import BlasgateError
 from blasgate.grouping import grouped
 from blasgate.model.device import Device, DeviceKind
 from blasgate.model.failure import CallFailed
+from blasgate.model.report import Setting
 from blasgate.model.symptoms import Signature
 from blasgate_golden.case import Case
 
@@ -27,10 +30,10 @@ from blasgate_golden.case import Case
 GPU_WORKERS = 8
 
 
-def _connect(context: WorkerContext) -> str:
-    """Loads the library, and gives a digest of what its adapter reports of it."""
+def _connect(context: WorkerContext) -> tuple[str, str]:
+    """Loads the library, and gives its version and a digest of what its adapter reports of it."""
     assert context.connection
-    return hashlib.sha256(context.library.fingerprint()).hexdigest()
+    return context.library.version(), hashlib.sha256(context.library.fingerprint()).hexdigest()
 
 
 class Engine:
@@ -39,7 +42,6 @@ class Engine:
         subject: Subject,
         *,
         timeout: float = DEFAULT_TIMEOUT,
-        known: str = "",
         processes: int = 0,
         most_useful: int = 0,
         threads: int = 0,
@@ -50,7 +52,8 @@ class Engine:
         An engine that is `timed` has one more worker, which gets the whole device.
         """
         self.subject, self.library = subject, subject.library
-        self.known = KnownFailures.load(known, self.library)
+        self.known = KnownFailures.load(subject.known_file, self.library)
+        subject.accepted_dispatch.verify()
         self._has_default_width = not processes
         size = processes or min(cores(), most_useful or cores())
         if size > 1:
@@ -59,7 +62,7 @@ class Engine:
         self.pool = Pool(workers)
         self.worker = Worker(subject, timeout) if timed else workers[0]
         self.devices: list[Device] = []
-        self.code_fingerprint = ""
+        self.code_fingerprint = self._version = self._sha256 = ""
         self._shrunk: dict[str, set[Signature]] = {}
 
     def __enter__(self) -> Self:
@@ -81,10 +84,10 @@ class Engine:
         """Loads the library, so that one which is missing stops the run before it starts."""
         worker = self.worker.on(device)
         try:
-            reported = despite_mishaps(worker, lambda: worker.call(_connect))
+            self._version, self._sha256 = despite_mishaps(worker, lambda: worker.call(_connect))
         except CallFailed as failed:
             raise BlasgateError(f"{self.subject.name} cannot be loaded: {failed}") from None
-        self.code_fingerprint = fingerprint.code_fingerprint(self.subject, reported)
+        self.code_fingerprint = fingerprint.code_fingerprint(self.subject, self._sha256)
 
     def open(
         self, wanted: str, *, with_simulator: bool = False, every_kernel_set: bool = False
@@ -102,22 +105,61 @@ class Engine:
         code = self.code_fingerprint or fingerprint.code_fingerprint(self.subject, "")
         return fingerprint.with_rows(code, self.library)
 
+    def setting(self, device: Device) -> Setting:
+        """Of a library that is connected."""
+        limits = {
+            "work_group": device.limits.work_group,
+            "local_memory": device.limits.local_memory,
+        }
+        return Setting(
+            device=device.label,
+            library=self.library.name,
+            version=self._version,
+            sha256=self._sha256,
+            driver="" if device.is_host else device.driver,
+            limits={} if device.is_host else limits | {"memory": device.memory_bytes},
+        )
+
+    def counterpart(self, device: Device, other: "Engine") -> Device:
+        """Connects the other side of a comparison: on this device, unless either is on the host."""
+        if not (device.is_host or other.library.runs_on_host):
+            other.connect(device)
+            return device
+        is_forced = device.variables and other.library.name == self.library.name
+        (own,) = other.open(device.selector if is_forced else DeviceKind.CPU)
+        return own
+
     def width_on(self, device: Device) -> int:
         """How many workers are to use the device at once."""
         if device.kind is DeviceKind.GPU and self._has_default_width:
             return min(len(self.pool.workers), GPU_WORKERS)
         return len(self.pool.workers)
 
-    def run_job(self, job: Job, worker: Worker | None = None) -> JobResult:
+    def run_job(
+        self,
+        job: Job,
+        worker: Worker | None = None,
+        *,
+        known: KnownFailures | None = None,
+        excuse: Excuse = lambda failure: "",
+    ) -> JobResult:
+        """`known` stands in for the subject's own known failures."""
         shrunk = self._shrunk.setdefault(job.device.slot, set())
-        return JobRun(worker or self.worker, job, self.known).run(shrunk)
+        return JobRun(worker or self.worker, job, known or self.known, excuse=excuse).run(shrunk)
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, JobResult]]:
+    def record_job(self, job: Job, worker: Worker | None = None) -> JobResult:
+        """Runs every case, whatever fails, and keeps what became of each."""
+        job = replace(job, is_recorded=True)
+        return self.run_job(job, worker, excuse=lambda failure: "recorded")
+
+    def run[T](
+        self, jobs: Sequence[Job], work: Callable[[Job, Worker], T]
+    ) -> Iterator[tuple[Job, T]]:
         """Each job's result, as it becomes ready. Neighbours share programs, and so a worker."""
         for share in grouped(jobs, lambda job: job.device.slot):
             width = self.width_on(share[0].device)
             results = self.pool.map(
-                lambda worker, job: self.run_job(job, worker), share, width=width, in_runs=True
+                lambda worker, job: work(job, worker), share, width=width, in_runs=True
             )
             yield from ((share[index], result) for index, result in results)
 

@@ -48,8 +48,9 @@ def _source_digest(library: Library) -> str:
 def code_fingerprint(subject: Subject, reported: str) -> str:
     """All but the tuning rows. `reported` is the digest of what the adapter itself reports."""
     library = subject.library
+    dispatch = subject.accepted_dispatch.digest
     source = type(library).__qualname__, _source_digest(library)
-    return digest_of(source, library.contract, reported, build_settings())
+    return digest_of(source, library.contract, reported, build_settings(), dispatch)
 
 
 def with_rows(code: str, library: Library) -> str:

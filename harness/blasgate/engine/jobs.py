@@ -27,6 +27,14 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     seed: str = ""  # of random cases and parameters, in place of generated ones
     seen: frozenset[int] = frozenset()  # the dispatch paths that those are to steer away from
     case: str = ""  # this one case, in place of generated ones
+    shrinks: bool = False  # that case, if it fails
+    listed: tuple[str, ...] = ()  # these cases, in place of generated ones
+    also: tuple[str, ...] = ()  # of these, the ones with the job's overrides join its cases
+    with_table: bool = False  # and so do the rows of its routine's accepted dispatch
+    reaching: frozenset[str] = frozenset()  # only the cases that get to these kernels or families
+    # Every case's outcome is kept, and its kernels are noted and not judged.
+    is_recorded: bool = False
+    measures_error: bool = False
 
     @property
     def name(self) -> str:

@@ -19,7 +19,7 @@ from blasgate.model.units import byte_count
 from blasgate_golden.case import Case
 from blasgate_golden.contract import Contract
 from blasgate_golden.data import Inputs, data_kinds, plain_kind
-from blasgate_golden.judge import Mismatch, judge
+from blasgate_golden.judge import Mismatch, judge, rounding_error
 from blasgate_golden.routine import DataKind
 from blasgate_golden.storage import operand_bytes, placements
 
@@ -33,6 +33,7 @@ class CaseResult(NamedTuple):
     dispatch: Dispatch = Dispatch()
     scratch: int = 0  # bytes
     usage_gap: Gap | None = None
+    error: float | None = None  # from rounding, if that is measured
 
 
 def _diagnose(
@@ -90,9 +91,15 @@ def _judge_valid_call(
     return found
 
 
+def scratch_limit(inputs: Inputs) -> int:
+    return max(
+        int(inputs.contract.scratch_ratio * operand_bytes(inputs.placed)), FREE_SCRATCH_BYTES
+    )
+
+
 def _excess_scratch(inputs: Inputs, seen: Observation) -> Failure | None:
     operands = operand_bytes(inputs.placed)
-    if seen.scratch <= max(inputs.contract.scratch_ratio * operands, FREE_SCRATCH_BYTES):
+    if seen.scratch <= scratch_limit(inputs):
         return None
     return Failure(
         symptom=Symptom.TOO_MUCH_SCRATCH,
@@ -107,7 +114,7 @@ def check_on(context: WorkerContext, case: Case, kinds: Sequence[DataKind]) -> C
     contract = context.contract(case)
     placed = placements(case, contract)
     failures: dict[Symptom, Failure] = {}  # the first of each symptom
-    dispatch, scratch = Dispatch(), 0
+    dispatch, scratch, error = Dispatch(), 0, None
     for kind in kinds:
         inputs = Inputs(case, kind, placed, contract)
         seen = observe(context, inputs)
@@ -117,6 +124,8 @@ def check_on(context: WorkerContext, case: Case, kinds: Sequence[DataKind]) -> C
             break
         for failure in _judge_valid_call(context, inputs, seen, kernels):
             failures.setdefault(failure.symptom, failure)
+        if context.measures_error and kind is DataKind.REALS and not failures:
+            error = rounding_error(inputs, seen.outputs)
         if kind is kinds[0]:
             dispatch, scratch = check_dispatch(context, case, seen.launches), seen.scratch
             for other in (dispatch.failure, scratch and _excess_scratch(inputs, seen)):
@@ -125,7 +134,7 @@ def check_on(context: WorkerContext, case: Case, kinds: Sequence[DataKind]) -> C
         if Symptom.WRONG_VALUES in failures or Symptom.WRONG_INDEX in failures:
             break  # what is wrong on integers is wrong on all else
         del inputs, seen  # before the next ones are made
-    return CaseResult(list(failures.values()), kernels, dispatch, scratch)
+    return CaseResult(list(failures.values()), kernels, dispatch, scratch, error=error)
 
 
 def check_call(context: WorkerContext, case: Case) -> CaseResult:

@@ -4,8 +4,9 @@ import msgspec
 
 from blasgate.backends.opencl.environment import PROOF_KERNEL
 from blasgate.engine.jobs import Job
-from blasgate.libraries.interface import Library
+from blasgate.engine.subject import Subject
 from blasgate.model.device import DeviceKind
+from blasgate.model.outcome import Outcome
 from blasgate.model.report import Cell, Coverage, Entry, Evidence, Finding, Report, Scratch, Skipped
 
 
@@ -21,6 +22,8 @@ class JobResult(msgspec.Struct, kw_only=True):
     compiled: set[str] = set()
     paths: frozenset[int] = frozenset()  # that its random cases took
     most_scratch: Scratch | None = None
+    parameters: dict[str, dict[str, int]] = {}  # in effect
+    outcomes: list[Outcome] = []  # if the job is recorded
     leans_on_base: bool = False  # a failure was excused because the base has it too
     is_repeatable: bool = True  # nothing died or failed to build, which the machine can cause
 
@@ -28,14 +31,15 @@ class JobResult(msgspec.Struct, kw_only=True):
     def is_judged(self) -> bool:
         return bool(self.evidence.tasks_judged)
 
-    def as_report(self, job: Job, library: Library) -> Report:
-        device = job.device
+    def as_report(self, job: Job, subject: Subject) -> Report:
+        device, library = job.device, subject.library
+        accepted = dict.fromkeys(subject.accepted_dispatch.unreached(device), "as accepted")
         compiled = self.compiled - {PROOF_KERNEL} if library.kernels else set()
         coverage = Coverage(
             device=device.label,
             slot=device.slot,
             kernels=sorted({*library.kernels, *compiled}),
-            unreachable=dict(library.unreachable(device)),
+            unreachable=accepted | dict(library.unreachable(device)),
             reached=[(job.routine, kernel, orientation) for kernel, orientation in self.kernels],
             branches=list(self.branches),
             families=list(self.families),

@@ -1,9 +1,12 @@
 """The parent's side of a job: survives the worker's death, and decides what is excused."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 
+from blasgate.cases.support import invalidity_of
+from blasgate.engine.conditions import facts_of
 from blasgate.engine.description import with_operands
+from blasgate.engine.entries import entries_of
 from blasgate.engine.jobs import Job
 from blasgate.engine.known import KnownFailures, Rule
 from blasgate.engine.one_case import check_case
@@ -15,7 +18,8 @@ from blasgate.engine.worker import Worker
 from blasgate.errors import BlasgateError
 from blasgate.grouping import grouped
 from blasgate.model.failure import CallFailed, Failure
-from blasgate.model.report import Entry, Skipped
+from blasgate.model.outcome import Outcome
+from blasgate.model.report import Skipped
 from blasgate.model.symptoms import Kind, Signature, Symptom
 from blasgate_golden.case import Overrides, parse_case
 
@@ -23,6 +27,9 @@ from blasgate_golden.case import Overrides, parse_case
 _MOST_FATAL_FAILURES, _MOST_MISHAPS = 3, 5
 _MOST_FATAL_FAILURES_OF_THE_BASE = 12
 _SAME_AS_BASE = "the base's row fails in the same way"
+
+# The reason for which a failure is no finding, or nothing.
+Excuse = Callable[[Failure], str]
 
 
 class _Unjudged(Exception):
@@ -45,24 +52,34 @@ class JobRun:
     """One run of one job."""
 
     def __init__(
-        self, worker: Worker, job: Job, known: KnownFailures, base: Overrides | None = None
+        self,
+        worker: Worker,
+        job: Job,
+        known: KnownFailures,
+        base: Overrides | None = None,
+        excuse: Excuse = lambda failure: "",
     ) -> None:
         """With `base`, a failure is excused if its case fails alike under those overrides."""
         self._worker, self._job, self._base = worker.on(job.device), job, base
-        place = job.routine, job.precision, job.device.label
-        self._rules = [rule for rule in known.rules if rule.concerns(*place)]
+        self._rules = known.concerning(job.routine, job.precision, job.device)
+        self._excuse = excuse
         self._result = JobResult()
         self._opening: Opening | None = None
         self._done = 0
         self._pending: list[Failure] = []  # not yet excused or counted
         self._failures: list[Failure] = []
         self._excused: list[tuple[Failure, str]] = []
-        self._used_rules: set[Rule] = set()
         self._confirmed: set[Signature] = set()
 
     def _rule_for(self, failure: Failure) -> Rule | None:
         parameters = self._opening.parameters if self._opening else {}
-        return next((rule for rule in self._rules if rule.accepts(failure, parameters)), None)
+        facts = facts_of(parse_case(failure.case), parameters) if self._rules else {}
+        return next((rule for rule in self._rules if rule.accepts(failure, facts)), None)
+
+    def _excuse_for(self, failure: Failure) -> str:
+        rule = self._rule_for(failure)
+        # Where nothing builds nothing is tested, whatever the other side does.
+        return rule.reason if rule else "" if failure.does_not_build else self._excuse(failure)
 
     def _base_fails_alike(self, failure: Failure) -> bool:
         if self._base is None or any(f.signature == failure.signature for f in self._failures):
@@ -82,9 +99,8 @@ class JobRun:
 
     def _sort_out(self, failure: Failure) -> bool:
         """Files the failure as excused or not, and says whether it is."""
-        if rule := self._rule_for(failure):
-            self._used_rules.add(rule)
-            self._excused.append((failure, rule.reason))
+        if reason := self._excuse_for(failure):
+            self._excused.append((failure, reason))
         elif self._base_fails_alike(failure):
             self._excused.append((failure, _SAME_AS_BASE))
             self._result.leans_on_base = True
@@ -97,6 +113,7 @@ class JobRun:
         result, job = self._result, self._job
         self._done = progress.done
         self._pending += progress.failures
+        result.outcomes += filter(None, [progress.outcome])
         result.kernels.update(progress.kernels)
         result.branches.update(progress.branches)
         result.families.update(progress.families)
@@ -116,6 +133,7 @@ class JobRun:
                 if isinstance(message, Opening):
                     self._opening, opened = message, True
                     self._result.paths = message.paths
+                    self._result.parameters = {k: dict(v) for k, v in message.parameters.items()}
                 else:
                     self._record(message)
         except CallFailed as failed:
@@ -151,15 +169,19 @@ class JobRun:
             weight = _MOST_FATAL_FAILURES if took_long else 1
             if not self._sort_out(failure):
                 fatal_failures += weight
-            elif not self._rule_for(failure):
+            elif not self._rule_for(failure) and (self._base is not None or took_long):
                 shared_with_base += weight
             if not self._opening or self._opening.cases[self._done] != failure.case:
                 raise _Unjudged("the library fails before a job's cases are made", failure.output)
+            if self._job.is_recorded:
+                invalidity = invalidity_of(self._worker.subject.library, parse_case(failure.case))
+                outcome = Outcome(failure.case, (failure,), failure.kernels, invalidity)
+                self._result.outcomes.append(outcome)
             self._done += 1
             if self._done == len(self._opening.cases):
                 return
             if shared_with_base >= _MOST_FATAL_FAILURES_OF_THE_BASE:
-                raise _Unjudged("case after case crashes, with this row and with the base's")
+                raise _Unjudged("case after case crashes or hangs, in a way that is excused")
             if fatal_failures >= _MOST_FATAL_FAILURES:
                 raise _Unjudged(
                     "their job was ended by a hang, or by repeated crashes or failed builds"
@@ -202,15 +224,19 @@ class JobRun:
         evidence.passed = max(self._done - len(failed) - len(excused), 0)
         evidence.tasks_judged = int(finished)
 
-    def _entries(self) -> Iterator[Entry]:
+    def _note_entries(self) -> None:
         cases, parameters, _ = self._opening or Opening([], {})
-        for rule in self._rules:
-            used = rule in self._used_rules
-            if used or any(rule.covers(case, parameters) for case in cases[: self._done]):
-                yield Entry(rule.number, rule.reason, used)
+        self._result.entries += entries_of(
+            self._rules,
+            self._job.device,
+            parameters,
+            cases[: self._done],
+            excused=[failure for failure, _ in self._excused],
+            unexcused=[*self._failures, *self._pending],
+        )
 
     def _require_cases(self) -> None:
-        if not (self._opening and self._opening.cases):
+        if not (self._opening and (self._opening.cases or self._job.reaching)):
             raise _Unjudged("the library supports none of the cases that could be made")
 
     def run(self, shrunk: set[Signature] | None = None) -> JobResult:
@@ -225,18 +251,19 @@ class JobRun:
             result.excused.append(failure.finding(job.device, len(pairs), known=pairs[0][1]))
         for group in grouped(self._failures, lambda failure: failure.signature):
             failure = smallest(group)
-            shrinks = shrunk is not None and not job.case and failure.signature not in shrunk
+            is_new = shrunk is not None and failure.signature not in shrunk
+            shrinks = job.shrinks if job.case else is_new
             if shrunk is not None and shrinks:
                 shrunk.add(failure.signature)
             with suppress(BlasgateError):  # the failure stands, as large as it is
                 failure = reduced(
                     self._worker,
                     failure,
-                    self._rule_for,
+                    self._excuse_for,
                     shrinks=shrinks,
-                    with_parameters=bool(job.seed),
+                    with_parameters=bool(job.seed) or job.shrinks,
                 )
             result.findings.append(with_operands(failure, contract).finding(job.device, len(group)))
-        result.entries = list(self._entries())
+        self._note_entries()
         self._worker.stop_if_bloated()
         return result

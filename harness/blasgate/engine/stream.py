@@ -1,32 +1,25 @@
-"""The worker's side of a job: makes its cases, and checks them one by one."""
+"""The worker's side of a job: checks its cases one by one."""
 
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator
-from functools import cache
-from random import Random
 from time import monotonic
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from blasgate.cases.effort import EFFORTS
-from blasgate.cases.exploration import explored_cases, path_number, random_overrides
-from blasgate.cases.generate import generate
+from blasgate.cases.exploration import path_number
 from blasgate.cases.model import Model
-from blasgate.cases.support import is_supported
-from blasgate.cases.variants import covering_set, racing_sets
-from blasgate.engine.calls import parameters_for
+from blasgate.cases.support import invalidity_of
 from blasgate.engine.context import WorkerContext
 from blasgate.engine.dispatch import Gap, families_at_work
+from blasgate.engine.job_cases import cases_of
 from blasgate.engine.jobs import Job
 from blasgate.engine.one_call import CaseResult
 from blasgate.engine.one_case import check_case
 from blasgate.model.failure import Failure
+from blasgate.model.outcome import Outcome
 from blasgate.model.report import Scratch
-from blasgate_golden.case import Case, Overrides, parse_case
+from blasgate_golden.case import Case
 from blasgate_golden.dispatch.trace import Parameters
 from blasgate_golden.storage import operand_bytes, placements
-from blasgate_params.values import Values
 
 _SILENT_SECONDS = 0.05
 
@@ -48,83 +41,7 @@ class Progress(NamedTuple):
     gaps: list[Gap]
     compiled: list[str]
     scratch: Scratch | None  # if it is the most so far
-
-
-@cache
-def _covering_set(context: WorkerContext, family: str, wide: bool) -> list[Values]:
-    return covering_set(context.library.family(family), context.device.limits, wide=wide)
-
-
-@cache
-def _racing_sets(context: WorkerContext, family: str) -> list[Values]:
-    return racing_sets(context.library.family(family), context.device.limits)
-
-
-def _racing_overrides(context: WorkerContext, job: Job, variant: int) -> Overrides:
-    """Small tiles for every kernel, and the way to those of the job's family."""
-    library, overrides = context.library, {}
-    for family, *_ in library.families_of(job.routine, job.precision):
-        runs = family.runs_on(context.device.limits, job.precision) and not family.is_threshold
-        if runs and (sets := _racing_sets(context, family.name)):
-            overrides[family.name] = sets[variant if family.name == job.family else 0]
-    forces = library.relevant(library.family(job.family).forces, job.routine, job.precision)
-    return {**overrides, **forces}
-
-
-def _variant_overrides(context: WorkerContext, job: Job, variant: int) -> Overrides:
-    if job.effort == "races":
-        return _racing_overrides(context, job, variant)
-    overrides: dict[str, Values] = dict(job.overrides)
-    forced: dict[str, Values] = {}
-    for tunable in context.library.families_of(job.routine, job.precision):
-        family = tunable.family
-        sets = _covering_set(context, family.name, job.wide_sets)
-        if variant < len(sets) and job.family in ("", family.name):
-            overrides[family.name] = sets[variant]
-            forced |= family.forces
-            if variant == 0:  # with a set for each shape class, a wrong class shows
-                overrides |= zip(family.keys, sets, strict=False)
-    # While thresholds have sets of their own, those put cases on both of their sides.
-    return {**context.library.relevant(forced, job.routine, job.precision), **overrides}
-
-
-def _cases(context: WorkerContext, job: Job) -> tuple[list[Case], Parameters]:
-    """If the parameters cannot be applied, there is one case, whose check reports that."""
-    plain = parse_case(job.case) if job.case else job.plain_case
-    if job.variant is not None:
-        plain = plain.with_overrides(_variant_overrides(context, job, job.variant))
-    random = Random(job.seed)
-    if job.seed:
-        plain = plain.with_overrides(
-            random_overrides(context.library, plain, context.device, random)
-        )
-    parameters = parameters_for(context, plain)
-    if job.path and not isinstance(parameters, Failure):
-        path = next(path for path in context.library.paths if path.name == job.path)
-        plain = plain.with_overrides({**path.overrides(parameters), **plain.overrides})
-        parameters = parameters_for(context, plain)
-    if isinstance(parameters, Failure):
-        return [plain], {}
-    if job.case:
-        return [plain], parameters
-    if job.seed:
-        model = Model(context.library, parameters)
-        return explored_cases(model, plain, context.device, random, job.seen), parameters
-    if job.sized_for:
-        theirs, _ = _cases(context, replace(job, overrides=job.sized_for, sized_for={}))
-        ours = (case.with_overrides(plain.overrides) for case in theirs)
-        return [case for case in ours if is_supported(context.library, case)], parameters
-    effort = EFFORTS[job.effort]
-    cases = generate(
-        context.library,
-        plain,
-        parameters,
-        effort,
-        context.device,
-        leads=job.leads,
-        family=job.family,
-    )
-    return cases, parameters
+    outcome: Outcome | None = None  # if the job is recorded
 
 
 class _News:
@@ -166,8 +83,25 @@ class _News:
         )
 
 
+def _outcome(model: Model, case: Case, result: CaseResult) -> Outcome:
+    trace = model.trace(case) if result.dispatch.trace else None
+    return Outcome(
+        case=case.id,
+        failures=tuple(result.failures),
+        kernels=result.kernels,
+        invalidity=invalidity_of(model.library, case),
+        expected=trace.kernels if trace else None,
+        error=result.error,
+    )
+
+
+def list_job(context: WorkerContext, job: Job) -> list[str]:
+    return [case.id for case in cases_of(context, job)[0]]
+
+
 def stream_job(context: WorkerContext, job: Job, start: int = 0) -> Iterator[Opening | Progress]:
-    cases, parameters = _cases(context, job)
+    context.judges_kernels, context.measures_error = not job.is_recorded, job.measures_error
+    cases, parameters = cases_of(context, job)
     model = Model(context.library, parameters)
     paths = frozenset(path_number(model, case) for case in cases if job.seed and len(cases) > 1)
     yield Opening([case.id for case in cases], parameters, paths)
@@ -177,7 +111,10 @@ def stream_job(context: WorkerContext, job: Job, start: int = 0) -> Iterator[Ope
     for index in range(start, start + len(waiting)):
         case = waiting.popleft()
         context.breadcrumbs.start_case(index)
-        progress = news.of(index + 1, case, check_case(context, case))
+        result = check_case(context, case)
+        progress = news.of(index + 1, case, result)
+        if job.is_recorded:
+            progress = progress._replace(outcome=_outcome(model, case, result))
         if any(progress[1:]) or not waiting or monotonic() > due:
             yield progress
             due = monotonic() + _SILENT_SECONDS

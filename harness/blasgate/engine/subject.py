@@ -12,6 +12,8 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from pkgutil import resolve_name
 
+from blasgate.engine import expectations
+from blasgate.engine.accepted_dispatch import AcceptedDispatch
 from blasgate.errors import BlasgateError, describe_unexpected
 from blasgate.files import digest_of
 from blasgate.libraries.contracts import amended_by_file
@@ -68,9 +70,12 @@ class Subject:
     location: str = ""
     database: str = ""
     contract: str = ""  # a file that amends the adapter's
+    known: str = expectations.NO_FILE  # the project's expectations; if empty, the usual file
 
     @classmethod
-    def named(cls, name: str, database: str = "", contract: str = "") -> "Subject":
+    def named(
+        cls, name: str, database: str = "", contract: str = "", known: str = expectations.NO_FILE
+    ) -> "Subject":
         """`name` is an adapter, with any location after an @, or the path of a library's file."""
         adapters = {point.name.lower(): point.value for point in entry_points(group=ENTRY_POINTS)}
         adapter, location = split_location(name)
@@ -85,7 +90,7 @@ class Subject:
                 f"there is no library {name!r}; give {', '.join(sorted(adapters))}, or the path "
                 "of a shared library, of a kernel's .toml or of an adapter's .py"
             )
-        return cls(name, adapter, location, database, contract)
+        return cls(name, adapter, location, database, contract, known)
 
     def _adapter_class(self) -> type[Library]:
         try:
@@ -127,3 +132,18 @@ class Subject:
         if self.contract:
             library.contract = amended_by_file(library.contract, Path(self.contract))
         return library
+
+    @cached_property
+    def known_file(self) -> Path | None:
+        """One that is named has to exist, and the usual one need not."""
+        if self.known == expectations.NO_FILE:
+            return None
+        if self.known:
+            return Path(self.known)
+        usual = expectations.usual_file(self.library.name)
+        return usual if usual.exists() else None
+
+    @cached_property
+    def accepted_dispatch(self) -> AcceptedDispatch:
+        path = self.known_file and expectations.dispatch_file(self.known_file)
+        return AcceptedDispatch(path, self.library)

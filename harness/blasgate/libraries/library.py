@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol, Self
 
 from blasgate.errors import BlasgateError
+from blasgate.libraries.signatures import CFunction
 from blasgate.libraries.store import Store
 from blasgate.libraries.trials import TrialMaker, Trials, from_ids
 from blasgate.model.device import Device
@@ -62,6 +63,9 @@ class Tracer(Protocol):
     def take(self) -> list[Launch]:
         """Waits for the queue, and hands over the launches since the last time."""
 
+    def rehearse(self, call: Callable[[], object]) -> list[Launch]:
+        """What a call would launch, without running it. For use while parameters are applied."""
+
 
 class Tunable(NamedTuple):
     """A kernel family, and where the library uses it."""
@@ -109,6 +113,17 @@ class Connection(ABC):
 
     def override(self, precision: str, parameters: Parameters) -> None:  # noqa: B027
         """Puts whole, valid families into effect, and all others back to their defaults."""
+
+    def inspect(self, case: Case, parameters: Parameters) -> None:  # noqa: B027
+        """Follows `override`. It may ask the build what `Library.expected` needs to know."""
+
+    def macros(self, key: str, precision: str, values: Values) -> Values:
+        """A family's values under the names that its programs have for them."""
+        return values
+
+    def c_function(self, case: Case, parameters: Parameters) -> CFunction | None:
+        """For `repro`, if the library has one of the C interfaces that blasgate knows."""
+        return None
 
     def origin(self, key: str, precision: str) -> str:
         """Where the defaults of a family come from, if that is known."""
@@ -183,6 +198,19 @@ class Library(ABC):
         This runs in a worker, so it may load the library.
         """
         return b""
+
+    def version(self) -> str:
+        """For reports, if the library tells it. This runs in a worker."""
+        return ""
+
+    def kernel_sources(self) -> Mapping[str, bytes]:
+        """Each kernel's source, or a digest of it, if that can be had without a build."""
+        return {}
+
+    def routines_with(self, kernel: str) -> Collection[str]:
+        """Those that may launch the kernel. Without a declaration, that is any."""
+        tunables = [t for t in self.tunables.values() if kernel in t.family.kernels]
+        return {routine for tunable in tunables for routine in tunable.routines} or ROUTINES
 
     def store(self) -> Store:
         """How the library's tuning database is read and written."""

@@ -6,14 +6,23 @@ from collections.abc import Hashable, Iterable, Sequence
 from msgspec.structs import replace
 
 from blasgate.grouping import grouped
-from blasgate.model.report import Cell, Coverage, Finding, Report, Skipped
+from blasgate.model.report import (
+    Cell,
+    Coverage,
+    Difference,
+    Entry,
+    Finding,
+    Report,
+    Setting,
+    Skipped,
+)
 from blasgate.model.symptoms import Kind
 from blasgate_golden.case import parse_case
 from blasgate_golden.storage import case_size
 
 _LISTS = (
     *("devices", "shards", "findings", "known", "entries", "skipped"),
-    *("notes", "timings", "changes", "cells", "coverage"),
+    *("notes", "timings", "changes", "cells", "coverage", "differences", "settings"),
 )
 
 
@@ -79,6 +88,33 @@ def _joined_cells(group: Sequence[Cell]) -> Cell:
     return replace(group[0], cases=sum(cell.cases for cell in group))
 
 
+def _joined_entries(group: Sequence[Entry]) -> Entry:
+    return replace(
+        group[0],
+        used=any(entry.used for entry in group),
+        in_doubt=any(entry.in_doubt for entry in group),
+        passed=tuple(sorted({case for entry in group for case in entry.passed})),
+    )
+
+
+def _subject_of(difference: Difference) -> tuple[str, ...]:
+    """Differences with the same subject become one."""
+    place = difference.routine, difference.precision, difference.device
+    return difference.kind, *place, difference.before, difference.after
+
+
+def _joined_differences(group: Sequence[Difference]) -> Difference:
+    smallest = min(group, key=lambda part: (case_size(parse_case(part.case)), part.case))
+    errors = [part.errors for part in group if part.errors]
+    sums = (sum(pair[0] for pair in errors), sum(pair[1] for pair in errors)) if errors else None
+    return replace(smallest, count=sum(part.count for part in group), errors=sums)
+
+
+def _joined_settings(group: Sequence[Setting]) -> Setting:
+    rows = {name: values for part in group for name, values in part.rows.items()}
+    return replace(group[0], rows=dict(sorted(rows.items())))
+
+
 def tidy(report: Report) -> None:
     """Joins what belongs together."""
     cells = grouped(report.cells, lambda cell: (cell.routine, cell.precision, cell.device))
@@ -89,7 +125,11 @@ def tidy(report: Report) -> None:
     skips = grouped(report.skipped, lambda part: (part.device, part.reason, part.blocks))
     report.skipped = [_joined_skips(group) for group in skips]
     entries = grouped(sorted(report.entries, key=lambda e: e.number), lambda entry: entry.number)
-    report.entries = [max(group, key=lambda entry: entry.used) for group in entries]
+    report.entries = [_joined_entries(group) for group in entries]
+    differences = sorted(report.differences, key=_subject_of)
+    report.differences = [_joined_differences(each) for each in grouped(differences, _subject_of)]
+    settings = grouped(report.settings, lambda setting: setting.device)
+    report.settings = [_joined_settings(group) for group in settings]
     report.findings = _joined_findings(report.findings)
     report.known = _joined_findings(report.known)
     report.devices, report.notes = _distinct(report.devices), _distinct(report.notes)

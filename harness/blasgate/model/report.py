@@ -112,6 +112,47 @@ class Entry(msgspec.Struct, frozen=True):
     number: int
     reason: str
     used: bool
+    in_doubt: bool = False  # one of its cases fails in another way
+    # How many cases of its own it lists, or None if this run cannot tell that it is stale.
+    needed: int | None = 0
+    passed: tuple[str, ...] = ()  # of those
+
+    @property
+    def is_stale(self) -> bool:
+        has_passed = self.needed is not None and len(self.passed) >= self.needed
+        return has_passed and not (self.used or self.in_doubt)
+
+
+class DifferenceKind(StrEnum):
+    FIXED = "fixed"
+    DISPATCH = "dispatch"
+    ACCURACY = "accuracy"
+
+
+class Difference(msgspec.Struct, frozen=True, kw_only=True):
+    """Cases in which the library differs alike from the other side of `--against`."""
+
+    kind: DifferenceKind
+    routine: str
+    precision: str
+    device: str
+    count: int
+    case: str  # the smallest
+    before: str = ""  # the symptom, or the launches
+    after: str = ""
+    errors: tuple[float, float] | None = None  # of rounding: the sums over its cases, as above
+
+
+class Setting(msgspec.Struct, kw_only=True):
+    """What was tested on one device, as a bug report needs it."""
+
+    device: str
+    library: str
+    version: str
+    sha256: str
+    driver: str
+    limits: dict[str, int]
+    rows: dict[str, dict[str, int]] = {}  # in effect, by family and precision
 
 
 class TimingVerdict(StrEnum):
@@ -180,7 +221,11 @@ class Report(msgspec.Struct):
     shards: list[_Shard] = []
     exhaustive: bool = False  # nothing was filtered out, so every kernel must be reached
     overridden: list[str] = []  # the families of `--set`, each of which must be reached
+    reaching: list[str] = []  # the kernels and families that were named, as must each of these
+    against: str = ""
     findings: list[Finding] = []
+    differences: list[Difference] = []
+    settings: list[Setting] = []
     known: list[Finding] = []
     entries: list[Entry] = []
     skipped: list[Skipped] = []
@@ -192,7 +237,8 @@ class Report(msgspec.Struct):
 
     @property
     def stale(self) -> list[Entry]:
-        return [entry for entry in self.entries if not entry.used]
+        is_whole = not self.missing_shards and self.evidence.tasks == self.evidence.tasks_judged
+        return [entry for entry in self.entries if entry.is_stale and is_whole]
 
     @property
     def missing_shards(self) -> list[str]:

@@ -82,6 +82,12 @@ class Symptom(StrEnum):
 
     SLOWER = "slower", Kind.SLOWER
 
+    @property
+    def ends_the_case(self) -> bool:
+        """Whether a case that fails so is tried no further, and may hide other faults."""
+        cut_short = Symptom.CRASH, Symptom.HANG, Symptom.REFUSES_WITH, Symptom.BREAKS_A_RULE
+        return self in (*cut_short, Symptom.WRONG_VALUES, Symptom.WRONG_INDEX)
+
     def spelled_with(self, detail: str) -> str:
         """The name that reports and known-failure files use."""
         if self is Symptom.REFUSES_WITH:
@@ -91,10 +97,17 @@ class Symptom(StrEnum):
         return self.value
 
 
+# What a kernel that strays outside its operands may come to, depending on what lies there.
+DAMAGE = (
+    *(Symptom.WRONG_VALUES, Symptom.INACCURATE, Symptom.NAN_FROM_UNUSED, Symptom.CRASH),
+    *(Symptom.PAST_THE_END, Symptom.BEFORE_THE_START),
+    *(Symptom.BETWEEN_ELEMENTS, Symptom.INTO_AN_INPUT),
+)
+ACCEPTANCES = tuple(Symptom.ACCEPTS.spelled_with(invalidity) for invalidity in Invalidity)
 # All names but those that hold a library's status.
 SYMPTOM_NAMES = (
     *(s.value for s in Symptom if s not in (Symptom.REFUSES_WITH, Symptom.ACCEPTS)),
-    *(Symptom.ACCEPTS.spelled_with(invalidity) for invalidity in Invalidity),
+    *ACCEPTANCES,
 )
 
 

@@ -42,10 +42,14 @@ def _unreached_kernels(report: Report) -> Iterator[Finding]:
             )
 
 
-def _idle_overrides(report: Report) -> Iterator[Skipped]:
+def _idle_requests(report: Report) -> Iterator[Skipped]:
     at_work = {family for coverage in report.coverage for family in coverage.families}
     if idle := [f"--set {key}" for key in report.overridden if key not in at_work]:
         yield Skipped("", "no case that passed ran its kernels", tuple(idle), blocks=True)
+    launched = {kernel.lower() for part in report.coverage for _, kernel, _ in part.reached}
+    reached = launched | {family.lower() for family in at_work}
+    if idle := [name for name in report.reaching if name.lower() not in reached]:
+        yield Skipped("", "no case that ran got to it", tuple(idle), blocks=True)
 
 
 def conclude(report: Report) -> Report:
@@ -54,7 +58,7 @@ def conclude(report: Report) -> Report:
     # What no case reached is known only once all shards and tasks are in.
     if not report.missing_shards and report.evidence.tasks == report.evidence.tasks_judged:
         report.findings += _unreached_kernels(report)
-        report.skipped += _idle_overrides(report)
+        report.skipped += _idle_requests(report)
         tidy(report)
     report.status = decide(report).value
     return report

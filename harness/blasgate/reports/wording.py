@@ -12,14 +12,18 @@ from blasgate.model.report import (
     Finding,
     Report,
     RowVerdict,
+    Setting,
     Skipped,
     Timing,
     TimingVerdict,
 )
 from blasgate.model.units import byte_count, counted
+from blasgate.reports import differences
 from blasgate_golden.case import parse_case
+from blasgate_params.values import format_values
 
 _NAMED = 3
+_MOST_ROWS_SHOWN = 12  # as many as one call has; a JSON report has them all
 
 
 def title(finding: Finding) -> str:
@@ -135,6 +139,12 @@ def _speedups(report: Report) -> Iterator[str]:
 
 
 def _excused(report: Report) -> Iterator[str]:
+    if report.command == "accept":
+        return
+    if report.against and report.known:
+        count = sum(finding.count for finding in report.known)
+        yield f"Not new: {counted(count, 'failure')} that {report.against} has too, or are known."
+        return
     if report.command == "check" and report.known:
         count, reasons = sum(f.count for f in report.known), {f.known for f in report.known}
         yield f"Accepted as known: {count} failures, for {len(reasons)} reasons."
@@ -163,11 +173,34 @@ def _scratch_lines(report: Report) -> Iterator[str]:
             yield f"Most scratch on {coverage.device}: {amount} in {most.case}"
 
 
+def _fixed_entries(report: Report) -> Iterator[str]:
+    stale = report.stale
+    for entry in report.entries:
+        if entry in stale:
+            yield f"Fixed: known-failure entry {entry.number} no longer fails: {entry.reason}"
+        elif entry.passed:
+            cases = _some_of(entry.passed, named=1)
+            yield f"Partly fixed: of known-failure entry {entry.number}, {cases} now passes"
+    if stale:
+        yield "`blasgate accept` removes what is fixed, so that it cannot come back unseen."
+
+
+def _setting_lines(setting: Setting) -> Iterator[str]:
+    library = " ".join(filter(None, (setting.library, setting.version)))
+    line = f"Tested: {library} (sha256 {setting.sha256[:12]}) on {setting.device}"
+    if limits := setting.limits:
+        line += f", driver {setting.driver}, work-groups of {limits['work_group']}"
+        line += f", {byte_count(limits['local_memory'])} of local memory"
+    yield line
+    if len(setting.rows) <= _MOST_ROWS_SHOWN:
+        yield from (f"  {name}: {format_values(row)}" for name, row in setting.rows.items())
+
+
 def remarks(report: Report) -> Iterator[str]:
     """All that a reader needs besides findings, tables and what was not judged."""
     yield from _excused(report)
-    for entry in report.stale:
-        yield f"Known-failure entry {entry.number} no longer fails in its cases: {entry.reason}"
+    yield from _fixed_entries(report)
+    yield from differences.lines(report.differences)
     yield from (_kernels_line(c) for c in report.coverage if c.kernels or c.reached or c.branches)
     yield from _scratch_lines(report)
     if report.timings:
@@ -178,6 +211,7 @@ def remarks(report: Report) -> Iterator[str]:
         timed = [c for c in report.changes if c.timing is not TimingVerdict.NOT_TIMED]
         yield f"Changed rows: {_tally(c.verdict for c in report.changes)}; {len(timed)} timed."
     yield from report.notes
+    yield from (line for setting in report.settings for line in _setting_lines(setting))
 
 
 def closing_lines(report: Report) -> Iterator[str]:

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import pytest
 
-from blasgate.commands.check.plan import Request
+from blasgate.commands.check.request import Request
 from blasgate.commands.configuration import load_options
 from blasgate.commands.delivery import ReportFiles, not_run
 from blasgate.commands.flags import CheckOptions, Form, flags_of

@@ -10,6 +10,7 @@ import msgspec
 import pytest
 
 from blasgate.commands.check.plan import Check
+from blasgate.commands.check.request import Request
 from blasgate.commands.delivery import not_run
 from blasgate.commands.flags import CheckOptions
 from blasgate.engine.jobs import Job
@@ -37,7 +38,7 @@ class Executor:
         self._job_count = 0
         try:
             with only_blasgate_errors():
-                self._check = Check(options, threads)
+                self._check = Check(Request(options), threads)
             self._jobs, self._heading = list(self._check.jobs), self._check.heading
         except BlasgateError as error:
             self._heading = not_run("check", options.library, error)
@@ -60,7 +61,7 @@ class Executor:
             return self._heading
         try:
             with only_blasgate_errors():
-                return self._check.part_of_report(job, self._check.engine.run_job(job))
+                return self._check.run_job(job)
         except BlasgateError as error:
             return not_run("check", self._heading.library, error)
 
@@ -83,4 +84,4 @@ class Executor:
 
     def pytest_unconfigure(self) -> None:
         if self._check:
-            self._check.engine.close()
+            self._check.close()

@@ -1,6 +1,7 @@
 """The pytest entry point. Every pytest run loads it, so it imports little until it is wanted."""
 
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -15,10 +16,10 @@ _NOT_JUDGED = 2
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("blasgate", "blasgate's checks (pytest --pyargs blasgate.suite)")
     for flag in _FLAGS:
-        action = "append" if flag.repeats else "store"
-        group.addoption(
-            _PREFIX + flag.spelling, action=action, metavar=flag.metavar, help=flag.help
-        )
+        kind: dict[str, Any] = {"action": "store_true", "default": None}
+        if flag.metavar:
+            kind = {"action": "append" if flag.repeats else "store", "metavar": flag.metavar}
+        group.addoption(_PREFIX + flag.spelling, help=flag.help, **kind)
 
 
 def _is_suite(argument: str) -> bool:

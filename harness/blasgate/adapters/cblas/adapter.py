@@ -11,12 +11,14 @@ from blasgate.adapters.cblas import calls, survey, symbols, xerbla
 from blasgate.adapters.cblas.symbols import Api
 from blasgate.adapters.cblas.vendors import Vendor, vendor_of
 from blasgate.backends.host import heap
+from blasgate.backends.loader import file_at
 from blasgate.errors import BlasgateError
 from blasgate.libraries.interface import (
     Call,
     Case,
     Connection,
     Contract,
+    Device,
     Family,
     KernelSet,
     Library,
@@ -28,6 +30,7 @@ from blasgate.libraries.interface import (
     Tunable,
     Usage,
 )
+from blasgate.libraries.signatures import EXTENSIONS, CFunction, stems_of, takes_layout
 from blasgate.model.launch import listing
 from blasgate.model.units import counted
 from blasgate_golden.case import Invalidity
@@ -44,14 +47,15 @@ _OPENCL_USAGES = {Usage.EVENT, Usage.UNWAITED, Usage.QUEUES, Usage.CONTEXTS, Usa
 # A pointer has no length, and no standard says what a stride of 0 means.
 _REPORTED = (Invalidity.SMALL_LD, Invalidity.ZERO_INCREMENT)
 _STEMS = {
-    (name, letter): calls.stems_of(routine, letter)
+    (name, letter): stems_of(routine, letter)
     for name, routine in ROUTINES.items()
     for letter in routine.precisions
 }
 
 
 class _Connection(Connection):
-    def __init__(self, library: "HostBlas", wanted_kernels: str) -> None:
+    def __init__(self, library: "HostBlas", device: Device) -> None:
+        wanted_kernels, self._variables = device.kernel_set, dict(device.variables)
         self._library, self._vendor = library, library.vendor
         if (chosen := self._vendor.chosen_kernels()) != wanted_kernels:
             raise BlasgateError(
@@ -79,6 +83,30 @@ class _Connection(Connection):
             if (threads := self._vendor.threads()) != wanted:
                 raise BlasgateError(f"{self._library.name} uses {threads} threads, not {wanted}")
 
+    def c_function(self, case: Case, parameters: Parameters) -> CFunction:
+        library, api, setup = self._library, self._library.api_for(case), []
+        assert api
+        if case.overrides and (setter := self._vendor.thread_setter()):
+            count = parameters[_THREADS.name]["COUNT"]
+            setup.append(f'((void (*)(int64_t))dlsym(RTLD_DEFAULT, "{setter.__name__}"))({count});')
+        if setter := self._vendor.xerbla_setter():
+            setup.append(
+                f'((void (*)(void *))dlsym(RTLD_DEFAULT, "{setter.__name__}"))(on_xerbla);'
+            )
+        symbol = calls.symbol_of(api, case)
+        address = ctypes.cast(library.loaded[symbol], ctypes.c_void_p)
+        return CFunction(
+            api.style,
+            symbol,
+            library.file if "/" in library.file else str(file_at(address)),
+            setup=setup,
+            environment={**library.checking_environment, **self._variables},
+            handlers=list(dict.fromkeys(library.survey.handlers)),
+            integer_bytes=library.survey.integer_bytes,
+            returns_through_pointer=library.survey.returns_through_pointer,
+            returns_floats_as_doubles=library.survey.returns_floats_as_doubles,
+        )
+
 
 class HostBlas(Library):
     runs_on_host = True
@@ -87,11 +115,11 @@ class HostBlas(Library):
     def __init__(self, location: str = "") -> None:
         """`location` is the path of a shared library. Without one, the system's BLAS is used."""
         # A link is not followed: a library finds its neighbours from where it is said to be.
-        self._file = str(FilePath(location).absolute()) if location else _system_blas()
+        self.file = str(FilePath(location).absolute()) if location else _system_blas()
         stems = {stem for each in _STEMS.values() for stem in each}
-        self.survey = found = survey.describe(self._file, stems, location or self._file)
-        self.environment = survey.as_environment(self._file, found)
-        self.name = found.vendor or FilePath(self._file).name.partition(".")[0]
+        self.survey = found = survey.describe(self.file, stems, location or self.file)
+        self.environment = survey.as_environment(self.file, found)
+        self.name = found.vendor or FilePath(self.file).name.partition(".")[0]
         self.contract = Contract(
             fortran_api=found.apis[-1].is_fortran,
             unpromised=frozenset(_OPENCL_USAGES | (set() if heap.CAN_COUNT else {Usage.LOOP})),
@@ -116,7 +144,7 @@ class HostBlas(Library):
         lacking = [
             stems[0]
             for (name, letter), stems in _STEMS.items()
-            if stems and name not in calls.EXTENSIONS and not self.has(name, letter)
+            if stems and name not in EXTENSIONS and not self.has(name, letter)
         ]
         if lacking:
             yield f"It lacks {counted(len(lacking), 'standard routine')}: {listing(lacking)}."
@@ -135,11 +163,11 @@ class HostBlas(Library):
 
     @cached_property
     def loaded(self) -> ctypes.CDLL:
-        library = symbols.load(self._file)
+        library = symbols.load(self.file)
         # For a dependency, the loader takes any of the same name that numpy has loaded.
         for path in map(FilePath, set(self.survey.files) - symbols.mapped_files()):
             is_blas = "blas" in path.name or "blis" in path.name
-            if is_blas and path != FilePath(self._file).resolve():
+            if is_blas and path != FilePath(self.file).resolve():
                 raise BlasgateError(
                     f"numpy's BLAS stands in for {path}; give that file to --library"
                 )
@@ -166,7 +194,7 @@ class HostBlas(Library):
     def api_for(self, case: Case) -> Api | None:
         args = vars(case.args)
         for api in self._apis_with(case.routine.name, case.precision.letter):
-            has_layout = args.get("layout") != "row" or calls.takes_layout(api, case.routine)
+            has_layout = args.get("layout") != "row" or takes_layout(api.style, case.routine)
             if has_layout and (api.is_fortran or case.args.api != "fortran"):
                 return api
         return None
@@ -187,17 +215,20 @@ class HostBlas(Library):
         return ""
 
     def kernel_sets(self) -> Sequence[KernelSet]:
-        found = survey.kernel_sets(self._file, self.survey.apis) if self.survey.vendor else []
+        found = survey.kernel_sets(self.file, self.survey.apis) if self.survey.vendor else []
         return [KernelSet(name, variables) for name, variables in found]
 
     def connect(self, tracer: Tracer) -> Connection:
-        return _Connection(self, tracer.device.kernel_set)
+        return _Connection(self, tracer.device)
 
     def expected(self, case: Case, parameters: Parameters) -> Trace:
         """No launches. The set of kernels and the count of threads are asked of the library."""
         trace = Trace(parameters)
         trace.consulted.update(parameters)
         return trace
+
+    def version(self) -> str:
+        return self.survey.version
 
     def fingerprint(self) -> bytes:
         digests = []

@@ -16,43 +16,10 @@ from blasgate.adapters.cblas.survey import Survey
 from blasgate.adapters.cblas.symbols import Api, function
 from blasgate.libraries.c_types import ENUMS, complex_type
 from blasgate.libraries.interface import Call
+from blasgate.libraries.signatures import Part, fortran_letter, parameters_of, stems_of
+from blasgate_golden.case import Case
 from blasgate_golden.precisions import Array
-from blasgate_golden.routine import Routine
 from blasgate_golden.storage import Placement
-
-_LETTERS = {"row": "R", "col": "C", "nonunit": "N", "unit": "U"}  # the others have their first
-_RENAMED = {
-    "gemmtr": ("gemmtr", "gemmt"),
-    "gemmbatched": ("gemm_batch",),
-    "gemmstridedbatched": ("gemm_batch_strided",),
-    "axpybatched": ("axpy_batch",),
-}
-_WITH_REALS = {"c": "cs", "z": "zd"}  # of a complex vector and a real scalar
-_REAL_OF = {"c": "sc", "z": "dz"}
-# No library has these, or none with the catalogue's meaning.
-_ABSENT = ("had", "im2col", "col2im", "convgemm")
-EXTENSIONS = (*_RENAMED, "omatcopy", "sum", "amin", "max", "min")
-_REAL_ONLY = ("sum", "max", "min")
-
-
-def stems_of(routine: Routine, letter: str) -> list[str]:
-    """The names that the routine goes by, the newest first."""
-    name, is_complex = routine.name, letter in "cz"
-    if letter == "h" or name in _ABSENT or (is_complex and name in _REAL_ONLY):
-        return []
-    if routine.sums_in_double:
-        return [name]
-    if routine.ranking:
-        return [f"i{letter}{name}"]
-    if is_complex and name in ("rscal", "rot"):
-        return [_WITH_REALS[letter] + name.replace("rscal", "scal")]
-    if is_complex and name in ("nrm2", "asum"):
-        return [_REAL_OF[letter] + name]
-    return [letter + stem for stem in _RENAMED.get(name, (name,))]
-
-
-def takes_layout(api: Api, routine: Routine) -> bool:
-    return not api.is_fortran or routine.name == "omatcopy"
 
 
 def _pointer(array: Array) -> Any:
@@ -69,7 +36,7 @@ class _Arguments:
         if not self._api.is_fortran:
             return ENUMS[value]
         self._characters += 1
-        return _LETTERS.get(value, value[0].upper()).encode()
+        return fortran_letter(value).encode()
 
     def _integer(self, value: int) -> Any:
         return byref(c_int64(value)) if self._api.is_fortran else c_int64(value)
@@ -97,21 +64,18 @@ class _Arguments:
 
     def __iter__(self) -> Iterator[Any]:
         call, routine, values = self._call, self._routine, vars(self._call.case.args)
-        left_out = ["result", "form"] + ([] if takes_layout(self._api, routine) else ["layout"])
-        for name in routine.names:
-            if name in left_out:
-                continue
-            if name in call.scalars:
+        for name, part in parameters_of(routine, self._api.style):
+            if part is Part.SCALAR:
                 yield self._scalar(call.scalars[name])
-            elif placement := call.placed.get(name):
-                yield self._place(name, placement)
-                if placement.operand.storage in ("vector", "matrix", "banded"):
-                    yield self._integer(placement.step)
-                if routine.batching == "strided":
-                    yield self._integer(placement.stride)
+            elif part is Part.OPERAND:
+                yield self._place(name, call.placed[name])
+            elif part is Part.STEP:
+                yield self._integer(call.placed[name].step)
+            elif part is Part.STRIDE:
+                yield self._integer(call.placed[name].stride)
             elif name == "layout" and not self._api.is_fortran:  # one for all groups of a batch
                 yield ENUMS[values[name]]
-            elif name in routine.options:
+            elif part is Part.OPTION:
                 yield self._option(values[name])
             elif name == "batch":
                 yield from self._batch()
@@ -177,10 +141,14 @@ def _with_result(
     return lambda: result.fill(run(*arguments))
 
 
+def symbol_of(api: Api, case: Case) -> str:
+    stems = stems_of(case.routine, case.precision.letter)
+    return api.symbol(next(stem for stem in stems if stem in api.stems))
+
+
 def bind(library: ctypes.CDLL, survey: Survey, api: Api, call: Call) -> Callable[[], None]:
     routine = call.case.routine
-    stem = next(s for s in stems_of(routine, call.case.precision.letter) if s in api.stems)
-    run = function(library, api.symbol(stem))
+    run = function(library, symbol_of(api, call.case))
     if routine.batching == "listed":
         arguments = list(_GroupedArguments(call, api, survey.integer_bytes))
     else:

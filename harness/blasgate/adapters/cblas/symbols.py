@@ -12,9 +12,14 @@ from typing import Any
 
 import msgspec
 
-_USUAL_PREFIXES = ("", "scipy_")
-_CBLAS_SUFFIXES = ("", "64_", "_64")
-_FORTRAN_SUFFIXES = ("_", "_64_", "64_", "_64")
+from blasgate.libraries.signatures import (
+    CBLAS_SUFFIXES,
+    FORTRAN_SUFFIXES,
+    PREFIXES,
+    Style,
+    host_symbol,
+)
+
 _PREFIXED = re.compile(
     rb"\0(\w{1,32}?)(?:cblas_)?[sdcz](?:gemm|gemv|axpy)(?:_|64_|_64|_64_)?(?=\0)"
 )
@@ -28,12 +33,12 @@ class Api(msgspec.Struct, frozen=True):
     suffix: str
     stems: frozenset[str] = frozenset()  # such as sgemm and isamax
 
+    @property
+    def style(self) -> Style:
+        return Style.FORTRAN if self.is_fortran else Style.CBLAS
+
     def symbol(self, stem: str) -> str:
-        if self.is_fortran:
-            return f"{self.prefix}{stem}{self.suffix}"
-        # CBLAS gives complex results through a pointer.
-        through_pointer = "_sub" if stem.endswith(("dotu", "dotc")) else ""
-        return f"{self.prefix}cblas_{stem}{through_pointer}{self.suffix}"
+        return host_symbol(self.style, stem, self.prefix, self.suffix)
 
 
 def load(name: str) -> ctypes.CDLL:
@@ -62,7 +67,7 @@ def function(library: ctypes.CDLL, symbol: str, result: Any = None) -> Any:
 
 
 def _spellings(prefixes: Collection[str], *, is_fortran: bool) -> Iterator[Api]:
-    suffixes = _FORTRAN_SUFFIXES if is_fortran else _CBLAS_SUFFIXES
+    suffixes = FORTRAN_SUFFIXES if is_fortran else CBLAS_SUFFIXES
     yield from (Api(is_fortran, prefix, suffix) for prefix, suffix in product(prefixes, suffixes))
     if is_fortran:  # with a prefix, such a name is more likely a library's own API, like bli_sgemm
         yield Api(is_fortran, "", "")
@@ -85,7 +90,7 @@ def find_apis(library: ctypes.CDLL, name: str, stems: Collection[str]) -> list[A
         spellings = (_spellings(prefixes, is_fortran=is_fortran) for is_fortran in (False, True))
         return [api for each in spellings if (api := _fullest(library, each, stems)).stems]
 
-    if (apis := with_prefixes(_USUAL_PREFIXES)) or not Path(name).is_file():
+    if (apis := with_prefixes(PREFIXES)) or not Path(name).is_file():
         return apis
     own = {prefix.decode() for prefix in _PREFIXED.findall(Path(name).read_bytes())}
     return with_prefixes(["", *sorted(own)])
@@ -94,7 +99,7 @@ def find_apis(library: ctypes.CDLL, name: str, stems: Collection[str]) -> list[A
 def helper(library: ctypes.CDLL, apis: Collection[Api], name: str, result: Any = None) -> Any:
     """A function that is no routine, under the library's prefix and suffix; or None."""
     prefixes = dict.fromkeys([*(api.prefix for api in apis), ""])
-    for prefix, suffix in product(prefixes, _CBLAS_SUFFIXES):
+    for prefix, suffix in product(prefixes, CBLAS_SUFFIXES):
         if hasattr(library, f"{prefix}{name}{suffix}"):
             return function(library, f"{prefix}{name}{suffix}", result)
     return None

@@ -66,8 +66,12 @@ class Vendor:
         get = self._find(self._thread_functions[0], c_int)
         return max(get(), 1) if get else 0
 
+    def thread_setter(self) -> Any:
+        """The function that takes a count of threads, or None."""
+        return self._find(self._thread_functions[1])
+
     def set_threads(self, threads: int) -> None:
-        if put := self._find(self._thread_functions[1]):
+        if put := self.thread_setter():
             put(c_int64(threads))
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import ctypes.util
+import textwrap
 from collections.abc import Iterator, Mapping
 from ctypes import c_char_p, c_double, c_float, c_int, c_size_t, c_uint16, c_void_p
 from pathlib import Path
@@ -13,10 +14,9 @@ from blasgate.backends.loader import file_at
 from blasgate.errors import BlasgateError
 from blasgate.libraries.c_types import ENUMS, complex_type
 from blasgate.libraries.interface import Call, Refused
-from blasgate_golden.routine import OPTIONS, Routine
+from blasgate.libraries.signatures import Part, Style, parameters_of
 
 PRECISION_CODES = {"h": 16, "s": 32, "d": 64, "c": 3232, "z": 6464}
-_CAMEL_CASE = {name.lower(): name for name in ("axpyBatched", "gemmBatched", "gemmStridedBatched")}
 _STATUSES = {
     -4: "the device is out of memory",
     -5: "out of resources",
@@ -68,15 +68,6 @@ def check(status: int) -> None:
         raise Refused(f"status {status}", _STATUSES.get(status, ""))
 
 
-def function_name(routine: Routine, letter: str) -> str:
-    prefix = letter.upper()
-    if routine.ranking:
-        prefix = f"i{prefix}"
-    elif routine.name in ("nrm2", "asum", "sum"):
-        prefix = {"c": "Sc", "z": "Dz"}.get(letter, prefix)
-    return f"CLBlast{prefix}{_CAMEL_CASE.get(routine.name, routine.name)}"
-
-
 def _scalar(value: Any, letter: str) -> Any:
     if isinstance(value, np.ndarray):
         return value.ctypes.data_as(c_void_p)  # this keeps the array alive
@@ -89,21 +80,23 @@ def _scalar(value: Any, letter: str) -> Any:
 
 def arguments(call: Call) -> Iterator[Any]:
     """All but the last, which is where the event goes."""
-    routine, values = call.case.routine, vars(call.case.args)
-    for name in routine.names:
-        if name in call.scalars:
+    routine, values, placed = call.case.routine, vars(call.case.args), call.placed
+    for name, part in parameters_of(routine, Style.CLBLAST):
+        if part is Part.OPTION:
+            yield c_int(ENUMS[values[name]])
+        elif part is Part.SIZE:
+            yield c_size_t(values[name])
+        elif part is Part.SCALAR:
             yield _scalar(call.scalars[name], call.case.precision.letter)
-        elif placement := call.placed.get(name):
+        elif part is Part.OPERAND:
             yield c_void_p(call.buffers[name].int_ptr)
-            listed = routine.batching == "listed"
-            starts = placement.starts
-            yield (c_size_t * len(starts))(*starts) if listed else c_size_t(placement.offset)
-            if placement.operand.storage in ("vector", "matrix", "banded"):
-                yield c_size_t(placement.step)
-            if routine.batching == "strided":
-                yield c_size_t(placement.stride)
+        elif part is Part.OFFSET and routine.batching == "listed":
+            starts = placed[name].starts
+            yield (c_size_t * len(starts))(*starts)
+        elif part is Part.OFFSET:
+            yield c_size_t(placed[name].offset)
         else:
-            yield c_int(ENUMS[values[name]]) if name in OPTIONS else c_size_t(values[name])
+            yield c_size_t(placed[name].step if part is Part.STEP else placed[name].stride)
     yield ctypes.byref(c_void_p(call.queue.int_ptr))
 
 
@@ -118,3 +111,17 @@ def override(
             c_void_p(device), family.encode(), code, count, names, numbers
         )
     )
+
+
+OVERRIDE_DECLARATION = """\
+int CLBlastOverrideParameters(cl_device_id, const char *family, int precision, size_t count,
+    const char **names, const size_t *values);"""
+
+
+def override_statement(family: str, letter: str, values: Mapping[str, int]) -> str:
+    """`override`, for a C program."""
+    names, numbers = ", ".join(f'"{name}"' for name in values), ", ".join(map(str, values.values()))
+    lines = textwrap.wrap(f"(const char *[]){{{names}}},", 90)
+    lines.append(f"(size_t[]){{{numbers}}}));")
+    start = f'NEED(!CLBlastOverrideParameters(device, "{family}", {PRECISION_CODES[letter]}'
+    return "\n      ".join([f"{start}, {len(values)},", *lines])

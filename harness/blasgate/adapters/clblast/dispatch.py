@@ -1,6 +1,10 @@
 """CLBlast's dispatch, from 1.5.3 to 1.7.0, for vectors and level 2."""
 
-from blasgate.adapters.clblast import dispatch_level3
+from collections.abc import Iterator, Sequence
+
+from blasgate.adapters.clblast import dispatch_level3, groups
+from blasgate.adapters.clblast.defects import Defect, Defects
+from blasgate.grouping import grouped
 from blasgate_golden.case import Case
 from blasgate_golden.dispatch.trace import Parameters, Trace
 from blasgate_golden.routine import Args
@@ -57,7 +61,11 @@ def _elementwise(trace: Trace, case: Case) -> None:
     trace.launch(kernel, "Xaxpy")
 
 
-def _gemv(trace: Trace, args: Args, *, m: int, n: int, offset: int, ld: int) -> None:
+def _gemv(
+    trace: Trace, args: Args, defects: Defects, *, m: int, n: int, offset: int, ld: int
+) -> None:
+    if args.trans != "n" and Defect.GEMV_SIZES not in defects:
+        m, n = n, m
     fast, rot = trace["XgemvFast"], trace["XgemvFastRot"]
     rotated = (args.trans != "n") != (args.layout == "row")
     plain = {"A's offset is 0": offset == 0, "there is no conjugation": args.trans != "c"}
@@ -80,7 +88,7 @@ def _gemv(trace: Trace, args: Args, *, m: int, n: int, offset: int, ld: int) -> 
     trace.launch(kernel, family=kernel)
 
 
-def _trsv(trace: Trace, args: Args, ld: int) -> None:
+def _trsv(trace: Trace, args: Args, defects: Defects, ld: int) -> None:
     block = trace["TrsvRoutine"].TRSV_BLOCK_SIZE
     backward = (args.uplo == "upper") == (args.trans == "n")
     by_rows = (args.layout == "row") == (args.trans == "n")
@@ -91,11 +99,11 @@ def _trsv(trace: Trace, args: Args, ld: int) -> None:
         if done:
             m, n = (size, done) if args.trans == "n" else (done, size)
             start = row * ld + column if by_rows else row + column * ld
-            _gemv(trace, args, m=m, n=n, offset=args.a_off + start, ld=ld)
+            _gemv(trace, args, defects, m=m, n=n, offset=args.a_off + start, ld=ld)
         trace.launch("trsv_backward" if backward else "trsv_forward", "TrsvRoutine")
 
 
-def expected(case: Case, parameters: Parameters) -> Trace:
+def expected(case: Case, parameters: Parameters, defects: Defects) -> Trace:
     """The launches that CLBlast makes for a valid call."""
     trace = Trace(parameters)
     name, args = case.routine.name, case.args
@@ -113,29 +121,34 @@ def expected(case: Case, parameters: Parameters) -> Trace:
         kernel, family = _WINDOWS[name]
         trace.launch(kernel + ("Flip" if args.mode == "convolution" else "Normal"), family)
     elif name == "gemv":
-        _gemv(trace, args, m=args.m, n=args.n, offset=args.a_off, ld=placements(case)["a"].step)
+        ld = placements(case)["a"].step
+        _gemv(trace, args, defects, m=args.m, n=args.n, offset=args.a_off, ld=ld)
     elif name == "trsv":
-        _trsv(trace, args, ld=placements(case)["a"].step)
+        _trsv(trace, args, defects, ld=placements(case)["a"].step)
     elif name in _STRUCTURED_PRODUCTS:
         trace.launch("Xgemv", "Xgemv")
     else:
-        return dispatch_level3.expected(case, parameters)
+        return dispatch_level3.expected(case, parameters, defects)
     return trace
 
 
-# fmt: off
-KERNELS = (
-    "Xswap", "XswapFast", "Xscal", "XscalFast", "Xcopy", "XcopyFast",
-    "Xaxpy", "XaxpyFaster", "XaxpyFastest", "Xhad", "XhadFaster", "XhadFastest", "XaxpyBatched",
-    "Xdot", "XdotEpilogue", "Xamax", "XamaxEpilogue",
-    "Xnrm2", "Xnrm2Epilogue", "Xasum", "XasumEpilogue",
-    "Xgemv", "XgemvFast", "XgemvFastRot", "FillVector", "trsv_forward", "trsv_backward",
-    "Xger", "Xher", "Xher2",
-    "Xim2colKernelNormal", "Xim2colKernelFlip", "Xcol2imKernelNormal", "Xcol2imKernelFlip",
-    "XconvgemmNormal", "XconvgemmFlip",
-    *dispatch_level3.KERNELS,
-)
-# fmt: on
+def _kernels() -> Iterator[tuple[str, Sequence[str]]]:
+    for routine in ("swap", "scal", "copy", "axpy", "had"):
+        endings = ("Faster", "Fastest") if routine in ("axpy", "had") else ("Fast",)
+        yield from ((f"X{routine}{ending}", [routine]) for ending in ("", *endings))
+    yield "XaxpyBatched", ["axpybatched"]
+    for table, endings in ((_REDUCTIONS, ("", "Epilogue")), (_UPDATES, ("",))):
+        for routines in grouped(table, table.get):
+            yield from ((table[routines[0]] + ending, routines) for ending in endings)
+    yield "Xgemv", [*groups.MATVECS, "trsv"]
+    yield from ((kernel, ["gemv", "trsv"]) for kernel in ("XgemvFast", "XgemvFastRot"))
+    yield from ((kernel, ["trsv"]) for kernel in ("FillVector", "trsv_forward", "trsv_backward"))
+    for routine, (kernel, _) in _WINDOWS.items():
+        yield from ((kernel + mode, [routine]) for mode in ("Normal", "Flip"))
+
+
+# Each kernel, with the routines that may launch it.
+KERNELS = dict(_kernels()) | dispatch_level3.KERNELS
 UNREACHABLE = {
     "Xconvgemm": "the C API never chooses the im2col method",
     **{

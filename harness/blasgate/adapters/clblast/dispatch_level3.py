@@ -1,8 +1,12 @@
 """CLBlast's dispatch for all that moves or multiplies matrices."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from blasgate.adapters.clblast import groups
+from blasgate.adapters.clblast.defects import Defect, Defects
 from blasgate_golden.case import Case
+from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.dispatch.trace import Parameters, Trace, ceil_to
 from blasgate_golden.storage import Placement, placements
 
@@ -45,13 +49,13 @@ def _stored(placement: Placement, trans: str = "n") -> Stored:
 class _Model:
     """Follows one call through CLBlast's routines, and records it in `trace`."""
 
-    def __init__(self, case: Case, parameters: Parameters, *, swapped_padding: bool) -> None:
+    def __init__(self, case: Case, parameters: Parameters, defects: Defects) -> None:
         self.trace = Trace(parameters)
         self.args = case.args
         self.placed = placements(case)
         self.batching = case.routine.batching
         self.suffix = _BATCH_SUFFIXES[self.batching]
-        self.swapped_padding = swapped_padding
+        self.defects = defects
 
     def move(self, source: Stored, target: Stored, *, inward: bool, masked: bool = False) -> None:
         """A copy or transposition: into a padded matrix if `inward`, of a triangle if `masked`."""
@@ -87,7 +91,7 @@ class _Model:
             "it has the wanted order": given.rotated == wanted.rotated,
             "it is not conjugated": not given.conjugate,
         }
-        if self.batching != "strided":
+        if self.batching != "strided" or Defect.STRIDED_IN_PLACE not in self.defects:
             conditions["it starts its buffer"] = given.at_start
         return self.trace.takes(f"{name} used in place", conditions)
 
@@ -110,8 +114,10 @@ class _Model:
             trace.launch(f"XgemmDirect{self.suffix}{form}", "XgemmDirect")
             return
         p = trace["Xgemm"]
-        m_tile, n_tile = (p.NWG, p.MWG) if self.swapped_padding else (p.MWG, p.NWG)
-        k_tile = p.KWG if self.batching else p.KWG * p.KREG
+        is_turned = p.GEMMK == 1 and Defect.TILE_PADDING not in self.defects
+        m_tile, n_tile = (p.NWG, p.MWG) if is_turned else (p.MWG, p.NWG)
+        is_shallow = self.batching and Defect.BATCH_DEPTH in self.defects
+        k_tile = p.KWG if is_shallow else p.KWG * p.KREG
         wanted = self.wanted(m=ceil_to(m, m_tile), n=ceil_to(n, n_tile), k=ceil_to(k, k_tile))
         copies: dict[str, Stored] = {}  # they share one buffer, in this order
         for name, source, target in zip("ABC", (a, b, c), wanted, strict=True):
@@ -124,10 +130,10 @@ class _Model:
             self.move(copies["C"], c, inward=False)
 
     def gemm_operand(self, name: str, trans: str = "n") -> Stored:
-        """In a listed batch, a matrix starts its buffer only if the members lie end to end."""
+        """In a batch, a matrix starts its buffer only if the members lie end to end."""
         placement = self.placed[name]
         matrix = _stored(placement, trans)
-        if self.batching != "listed":
+        if not self.batching:
             return matrix
         end_to_end = [member * matrix.one * matrix.two for member in range(self.args.batch)]
         return matrix._replace(at_start=placement.starts == end_to_end)
@@ -229,36 +235,32 @@ _METHODS = {
 }
 
 
-def _follow(case: Case, parameters: Parameters, *, swapped_padding: bool) -> Trace:
-    model = _Model(case, parameters, swapped_padding=swapped_padding)
+def expected(case: Case, parameters: Parameters, defects: Defects) -> Trace:
+    """The launches that CLBlast makes for a valid call."""
+    model = _Model(case, parameters, defects)
     _METHODS[case.routine.name](model)
     return model.trace
 
 
-def expected(case: Case, parameters: Parameters) -> Trace:
-    """The launches that CLBlast makes for a valid call."""
-    trace = _follow(case, parameters, swapped_padding=False)
-    xgemm = parameters.get("Xgemm")
-    if xgemm and xgemm["GEMMK"] == 1 and xgemm["MWG"] != xgemm["NWG"]:
-        # From 1.6.3 on, m is padded to NWG and n to MWG here. A build does not tell its version.
-        trace.alternative = _follow(case, parameters, swapped_padding=True)
-    return trace
+def _kernels() -> Iterator[tuple[str, Sequence[str]]]:
+    for batching, suffix in _BATCH_SUFFIXES.items():
+        products = [name for name in groups.GEMMS if ROUTINES[name].batching == batching]
+        movers = products if batching else [*products, *groups.RANK_K, "omatcopy"]
+        yield f"Xgemm{suffix}", products
+        for form in ("NN", "NT", "TN", "TT"):
+            yield f"XgemmDirect{suffix}{form}", products
+        for verb in ("Copy", "Transpose"):
+            yield f"{verb}Matrix{suffix}", movers
+            yield f"{verb}PadMatrix{suffix}", movers
+            if not batching:
+                yield f"{verb}MatrixFast", movers
+    for triangle in ("Upper", "Lower"):
+        yield f"Xgemm{triangle}", groups.RANK_K
+        for prefix, routine in (("Symm", "symm"), ("Herm", "hemm"), ("Tria", "trmm")):
+            yield f"{prefix}{triangle}ToSquared", [routine]
+    yield "FillMatrix", ["trsm"]
+    yield "InvertDiagonalBlock", ["trsm"]
 
 
-def _kernels_with(suffix: str) -> list[str]:
-    """The kernels that exist once for each form of batching."""
-    direct = [f"XgemmDirect{suffix}{form}" for form in ("NN", "NT", "TN", "TT")]
-    moves = [f"{verb}Matrix{suffix}" for verb in ("Copy", "CopyPad", "Transpose", "TransposePad")]
-    return [f"Xgemm{suffix}", *direct, *moves]
-
-
-# fmt: off
-KERNELS = (
-    "CopyMatrixFast", "TransposeMatrixFast", "XgemmUpper", "XgemmLower",
-    "FillMatrix", "InvertDiagonalBlock",
-    "SymmUpperToSquared", "SymmLowerToSquared",
-    "HermUpperToSquared", "HermLowerToSquared",
-    "TriaUpperToSquared", "TriaLowerToSquared",
-    *(kernel for suffix in _BATCH_SUFFIXES.values() for kernel in _kernels_with(suffix)),
-)
-# fmt: on
+# Each kernel, with the routines that may launch it.
+KERNELS = dict(_kernels())

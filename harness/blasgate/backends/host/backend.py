@@ -32,6 +32,9 @@ class HostTracer:
     def take(self) -> list[Launch]:
         return []
 
+    def rehearse(self, call: Callable[[], object]) -> list[Launch]:
+        return []
+
     def take_scratch(self) -> int:
         return 0
 

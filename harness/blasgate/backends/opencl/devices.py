@@ -55,10 +55,14 @@ def _precisions_with_subnormals(device: cl.Device) -> str:
     return "".join(letters for letters, config in configs.items() if config & keeps)
 
 
+def driver_file(platform: cl.Platform) -> Path:
+    """A handle starts with its driver's table."""
+    return file_at(c_void_p.from_address(platform.int_ptr))
+
+
 def _comes_in_a_wheel(platform: cl.Platform) -> bool:
-    """Whether the driver lies in pyopencl's own folder. A handle starts with its driver's table."""
-    driver = file_at(c_void_p.from_address(platform.int_ptr))
-    return driver.parent.resolve() == Path(cl.__file__).with_name(".libs").resolve()
+    """Whether the driver lies in pyopencl's own folder."""
+    return driver_file(platform).parent.resolve() == Path(cl.__file__).with_name(".libs").resolve()
 
 
 def _describe(device: cl.Device, position: int, earlier: list[Device]) -> Device:

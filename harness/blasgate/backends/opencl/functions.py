@@ -21,9 +21,10 @@ DEVICE_COMMANDS = (
     Function(slot=88, arguments=13),  # clEnqueueCopyBufferRect
     Function(slot=102, arguments=9),  # clEnqueueFillBuffer
 )
+MARKER = Function(slot=105, arguments=4)  # clEnqueueMarkerWithWaitList
 MARKERS = (
+    MARKER,
     Function(slot=62, arguments=2),  # clEnqueueMarker, which has no wait list
-    Function(slot=105, arguments=4),  # clEnqueueMarkerWithWaitList
     Function(slot=106, arguments=4),  # clEnqueueBarrierWithWaitList
 )
 MAP_BUFFER = Function(slot=56, arguments=10)  # a status follows its event

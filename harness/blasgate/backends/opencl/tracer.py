@@ -10,13 +10,14 @@ import pyopencl as cl
 from blasgate.backends.opencl.defines import defines_of
 from blasgate.backends.opencl.dispatch_table import DispatchTables, Hooks
 from blasgate.backends.opencl.errors import device_failed
-from blasgate.backends.opencl.functions import ENQUEUE_KERNEL, KERNEL_INFO
+from blasgate.backends.opencl.functions import ENQUEUE_KERNEL, KERNEL_INFO, MARKER
 from blasgate.backends.opencl.resources import Scratch
 from blasgate.model.device import Device
 from blasgate.model.launch import Launch
 
 _KERNEL_INFO = ctypes.PYFUNCTYPE(c_int32, c_void_p, c_uint32, c_size_t, c_void_p, c_void_p)
 _FUNCTION_NAME, _PROGRAM = cl.kernel_info.FUNCTION_NAME, cl.kernel_info.PROGRAM
+_MARKER = ctypes.CFUNCTYPE(c_int32, c_void_p, c_uint32, c_void_p, c_void_p)
 _SIZES = POINTER(c_size_t)
 _ENQUEUE = ctypes.CFUNCTYPE(
     c_int32, c_void_p, c_void_p, c_uint32, c_void_p, _SIZES, _SIZES, c_uint32, c_void_p, c_void_p
@@ -46,7 +47,7 @@ class Tracer:
         scratch = Scratch()
         self.take_scratch = scratch.take
         self.tables = DispatchTables(queue)
-        self._driver_enqueue = _ENQUEUE(self.tables.address(ENQUEUE_KERNEL))
+        self._driver_enqueue: Callable[..., int] = _ENQUEUE(self.tables.address(ENQUEUE_KERNEL))
         # Called directly, since wrapping a kernel in pyopencl costs more than launching it.
         self._kernel_info = _KERNEL_INFO(self.tables.address(KERNEL_INFO))
         self._name, self._program = ctypes.create_string_buffer(1024), (c_void_p * 1)()
@@ -56,6 +57,17 @@ class Tracer:
     def watching(self) -> Hooks:
         """The hooks slow every queue of the driver, so they are out while calls are timed."""
         return self._hooks
+
+    def rehearse(self, call: Callable[[], object]) -> list[Launch]:
+        """What a call would launch. No kernel runs, so none can do harm."""
+        marker, enqueue = _MARKER(self.tables.address(MARKER)), self._driver_enqueue
+        self.take()
+        self._driver_enqueue = lambda queue, *rest: marker(queue, *rest[-3:])
+        try:
+            call()
+        finally:
+            self._driver_enqueue, launches = enqueue, self.take()
+        return launches
 
     def _defines(self, address: int) -> Mapping[str, int]:
         if address not in self._programs:

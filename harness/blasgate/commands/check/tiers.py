@@ -6,10 +6,10 @@ from functools import partial
 
 from blasgate.cases.effort import CENTRAL_ROUTINES
 from blasgate.cases.variants import WIDENING, racing_sets
+from blasgate.commands.given_parameters import GivenParameters
 from blasgate.engine.jobs import Job
 from blasgate.libraries.interface import Library
 from blasgate.model.device import Device, DeviceKind
-from blasgate_golden.case import Overrides
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_params.elements import ELEMENTS
 from blasgate_params.values import ParameterSet, Values
@@ -37,7 +37,7 @@ class TierJobs:
         device: Device,
         tier: Tier,
         routines: Mapping[str, str],
-        overrides: Overrides,
+        given: GivenParameters,
         *,
         all_named: bool,
         races_only: bool = False,
@@ -48,7 +48,7 @@ class TierJobs:
         """
         self._routines, self._races_only = routines, races_only
         self._library, self._device, self._tier = library, device, tier
-        self._overrides, self._all_named = overrides, all_named
+        self._given, self._all_named = given, all_named
         self._simulated = device.kind is DeviceKind.SIMULATOR
         self._racing_sets: dict[str, list[Values]] = {}
         # A host library's other sets of kernels share the code that divides work among threads.
@@ -76,7 +76,7 @@ class TierJobs:
         precisions = self._own_precisions(routine, precisions, turn)
         everywhere = self._tier is Tier.FULL or self._all_named or routine in CENTRAL_ROUTINES
         for precision in precisions:
-            relevant = library.relevant(self._overrides, routine, precision)
+            relevant = self._given.of(routine, precision)
             overrides = {key: dict(values) for key, values in relevant.items()}
             job = partial(
                 Job, device=self._device, routine=routine, precision=precision, overrides=overrides
@@ -85,8 +85,11 @@ class TierJobs:
             yield job(effort=self._own_effort, leads=leads)
             used = [tunable.family.name for tunable in library.families_of(routine, precision)]
             for path in library.paths if self._tier is not Tier.QUICK else ():
-                if path.family not in used or path.family in overrides:
+                if path.family not in used or path.family in self._given.set:
                     continue
+                # A forced path replaces another device's threshold.
+                others = {key: values for key, values in overrides.items() if key != path.family}
+                job = partial(job, overrides=others)
                 if not path.needs_real_sizes:
                     if everywhere or precision == _in_turn(precisions, turn):
                         yield job(effort=self._path_effort, path=path.name)
@@ -151,12 +154,12 @@ class TierJobs:
                     yield job(family=family.name, variant=variant)
 
     def _of(self, routine: str, precisions: str) -> Iterator[Job]:
-        if self._simulated and self._tier is not Tier.QUICK and not self._overrides:
+        if self._simulated and self._tier is not Tier.QUICK and not self._given:
             yield from self._for_races(routine, precisions)
         if self._races_only:
             return
         yield from self._with_own_parameters(routine, precisions)
-        if self._tier is not Tier.QUICK and not self._overrides:
+        if self._tier is not Tier.QUICK and not self._given:
             yield from self._with_covering_sets(routine, precisions)
 
     def __iter__(self) -> Iterator[Job]:

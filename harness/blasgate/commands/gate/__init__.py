@@ -50,9 +50,7 @@ def run_gate(options: GateOptions, show: Show, base: str, candidate: Sequence[st
     # `--database` names the folder that is judged. Each run is given its side's row as an override.
     subject = Subject.named(options.library, contract=options.contract)
     shard = Shard.parse(options.shard)
-    engine = Engine(
-        subject, timeout=options.timeout, known=options.known, processes=options.jobs, timed=True
-    )
+    engine = Engine(subject, timeout=options.timeout, processes=options.jobs, timed=True)
     difference = load_sides(options, engine.library, base, candidate)
     edits = difference.edits()
     share = _own_share(edits, shard)

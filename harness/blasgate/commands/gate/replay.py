@@ -2,20 +2,18 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-import msgspec
 from msgspec.structs import replace
 
 from blasgate.commands.delivery import Show
 from blasgate.engine.engine import Engine
 from blasgate.engine.jobs import Job
+from blasgate.engine.result_cache import cached_result
 from blasgate.engine.results import JobResult
 from blasgate.engine.runner import JobRun
 from blasgate.engine.worker import Worker
-from blasgate.errors import BlasgateError
-from blasgate.files import cache_folder, digest_of, read_json, write_atomically
+from blasgate.files import digest_of
 from blasgate.grouping import grouped
 from blasgate.model.device import Device
 from blasgate.model.report import Cell, Finding, Report
@@ -95,15 +93,7 @@ class Replayer:
         cases = job.routine, job.precision, job.effort, job.sized_for
         work = cases, job.overrides, base, self._other_rows(job, family)
         key = digest_of(engine.code_fingerprint, engine.known.digest, job.device.fingerprint, work)
-        path = cache_folder() / "verdicts" / f"{key}.json"
-        with suppress(BlasgateError):  # absent or damaged
-            if (cached := read_json(path, JobResult)).is_judged:
-                return cached
-        result = JobRun(worker, job, engine.known, base).run()
-        if result.is_judged and result.is_repeatable:
-            with suppress(BlasgateError):  # a cache that is full only costs time
-                write_atomically(path, msgspec.json.encode(result).decode())
-        return result
+        return cached_result(key, JobRun(worker, job, engine.known, base).run)
 
     def _results(
         self, worker: Worker, replay: Replay, routine: str, effort: str

@@ -105,9 +105,7 @@ def run_tune(options: TuneOptions, show: Show) -> Report:
         _Plan(options, subject.library),
     )
     report = Report("tune", options.library)
-    with Engine(
-        subject, timeout=options.timeout, known=options.known, processes=options.jobs, timed=True
-    ) as engine:
+    with Engine(subject, timeout=options.timeout, processes=options.jobs, timed=True) as engine:
         devices = engine.open(options.device)
         targets = [target for device in devices for target in plan.targets(device)]
         if not targets:
