@@ -136,6 +136,10 @@ def exact_vector(call):
     return call("Strmv", ROW, UPPER, NO, NONUNIT, 2, ones(4), 0, 2, ones(3), 0, 2), 0
 
 
+def empty_strided_vector(call):
+    return call("Strmv", ROW, UPPER, NO, NONUNIT, 0, ones(4), 0, 2, ones(3), 0, 3), -1017
+
+
 def diagonal_band(call):
     return call(
         "Sgbmv", ROW, NO, 2, 2, 0, 0, ONE, ones(2), 0, 1, ones(2), 0, 1, ZERO, ones(2), 0, 1

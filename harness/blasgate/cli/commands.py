@@ -80,15 +80,14 @@ def explain(target: str, arguments: tuple[str, ...], **given: Any) -> int:
 
     ARGUMENTS are the routine's own, such as: --layout row --trans n -m 2048 -n 16384 --a-off 1
     """
-    from blasgate.commands.configuration import load_options
+    from blasgate.commands.delivery import run_command
     from blasgate.commands.explain import run_explain
     from blasgate.reports.console import one_line
 
-    with only_blasgate_errors():
-        options = load_options(flags.ExplainOptions, given)
-        return run_explain(
-            options, target, arguments, lambda text: click.echo(one_line(text))
-        ).status
+    def work(options: flags.ExplainOptions, _: object) -> Any:
+        return run_explain(options, target, arguments, lambda text: click.echo(one_line(text)))
+
+    return run_command("explain", flags.ExplainOptions, work, given, shown=False).status
 
 
 @blasgate.command()

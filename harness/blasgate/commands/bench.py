@@ -1,5 +1,6 @@
 """`blasgate bench`: times calls against a baseline, another library or other parameters."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache, partial
@@ -17,6 +18,7 @@ from blasgate.engine.recovery import despite_mishaps
 from blasgate.engine.subject import Subject
 from blasgate.errors import BlasgateError
 from blasgate.files import digest_of
+from blasgate.grouping import grouped
 from blasgate.libraries.interface import Library
 from blasgate.model.device import Device
 from blasgate.model.report import Cell, Evidence, Report, Skipped, TimingVerdict
@@ -25,7 +27,7 @@ from blasgate.timing.baselines import Baselines, Stored, driver_of
 from blasgate.timing.calibration import ceiling_probe_for, probe_for
 from blasgate.timing.comparison import Comparison
 from blasgate.timing.decision import judge
-from blasgate.timing.outcome import finding_of, timing_of, why_unjudged
+from blasgate.timing.outcome import finding_of, timing_of, why_unjudged, workload_of
 from blasgate.timing.recording import record
 from blasgate.timing.sampling import Sampler
 from blasgate.timing.workload import workload
@@ -70,7 +72,15 @@ class _Bench:
         )
         self._cases = selection.cases_named("--case", options.case)
         self._cases += selection.cases_named("--shape", options.shape)
-        self._cases += filter(self._filter.includes, selection.workload_in_files(options))
+        recorded = selection.workload_in_files(options)
+        self._cases += filter(self._filter.includes, recorded)
+        self._counts: Counter[Case] = Counter()
+        for case in filter(self._filter.includes, recorded):
+            self._counts[selection.under_overrides(self._library, case, self._set)] += recorded[
+                case
+            ]
+        # A file of cases is the whole workload, and the filters select from it.
+        self._takes_usual = not recorded and bool(self._filter.named_routines or not options.case)
         self._refuse_bad_usage()
         self._others_devices: dict[Device, Device] = {}
         self._report = Report("bench", options.library, shards=self._shard.names)
@@ -118,7 +128,7 @@ class _Bench:
     def _comparisons(self, device: Device) -> list[Comparison]:
         skipped = self._report.skipped
         cases = list(selection.runnable_cases(self._libraries, device, self._cases, skipped))
-        if self._filter.named_routines or not self._options.case:
+        if self._takes_usual:
             cases = [*self._workload(device), *cases]
         else:
             skipped += self._filter.unmet_by(self._cases)
@@ -146,7 +156,7 @@ class _Bench:
                 "--against-set", self._against_set, (case.overrides for case in references)
             ),
             *selection.unused_database(
-                options, self._library, devices, [] if options.case else cases
+                options, self._library, devices, cases if self._takes_usual else []
             ),
         )
         ids = [case.id for case in (*cases, *references)]
@@ -220,6 +230,7 @@ class _Bench:
             case, timing = comparison.case, timing_of(comparison, device)
             if timing.rate and not device.is_host:  # numpy's work is no ceiling for it
                 timing.ceiling = ceiling(ceiling_probe_for(case))
+            timing.calls = self._counts[case]
             report.timings.append(timing)
             ran = int(bool(comparison.setup or comparison.failure))
             report.cells.append(Cell(case.routine.name, case.precision.letter, device.label, ran))
@@ -253,6 +264,8 @@ class _Bench:
         for device, comparisons, baselines in zip(devices, self._plan(devices), files, strict=True):
             self._time(comparisons, device, baselines)
             self._add(comparisons, device, baselines)
+        recorded = (timing for timing in self._report.timings if timing.calls)
+        self._report.workloads = list(map(workload_of, grouped(recorded, lambda t: t.device)))
         return self._report
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from blasgate.commands.configuration import load_options
-from blasgate.commands.flags import Form, ReportFlags, flags_of
+from blasgate.commands.flags import Form, Options, flags_of
 from blasgate.errors import BlasgateError, only_blasgate_errors
 from blasgate.files import write_atomically
 from blasgate.libraries import naming
@@ -45,7 +45,7 @@ def _overwrites(target: Path, given: Path) -> bool:
 class ReportFiles:
     """The files that a run is to write."""
 
-    def __init__(self, options: ReportFlags, inputs: Iterable[str] = ()) -> None:
+    def __init__(self, options: Options, inputs: Iterable[str] = ()) -> None:
         """Checks the paths before the run, so that a mistyped one does not cost its results."""
         read, self._paths = [*inputs, "pyproject.toml"], {}
         for flag in flags_of(options):
@@ -104,7 +104,7 @@ def _show(report: Report) -> None:
         raise BlasgateError(f"the results cannot be shown: {error.strerror}") from None
 
 
-def _options[T: ReportFlags](command: str, kind: type[T], flags: Mapping[str, Any]) -> T:
+def _options[T: Options](command: str, kind: type[T], flags: Mapping[str, Any]) -> T:
     try:
         return load_options(kind, flags)
     except BlasgateError as error:
@@ -113,7 +113,7 @@ def _options[T: ReportFlags](command: str, kind: type[T], flags: Mapping[str, An
         raise
 
 
-def run_command[T: ReportFlags](
+def run_command[T: Options](
     command: str,
     kind: type[T],
     work: Callable[[T, Show], Report],

@@ -1,6 +1,7 @@
 """What the flags select, and which of it a library can run on a device."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -61,13 +62,17 @@ def cases_named(flag: str, texts: Iterable[str]) -> list[Case]:
     return cases
 
 
-def cases_in_files(paths: Iterable[str]) -> list[Case]:
-    return [case for path in paths for case in read_cases(Path(path))]
+def cases_in_files(paths: Iterable[str]) -> Counter[Case]:
+    """With how often each is called."""
+    counts: Counter[Case] = Counter()
+    for path in paths:
+        counts.update(read_cases(Path(path)))
+    return counts
 
 
-def workload_in_files(options: CasesFlag) -> list[Case]:
+def workload_in_files(options: CasesFlag) -> Counter[Case]:
     """The cases to time. A project's standing file is its regressions, and no workload."""
-    return [] if "cases" in options.from_project else cases_in_files(options.cases)
+    return cases_in_files(() if "cases" in options.from_project else options.cases)
 
 
 def overrides_named(library: Library, flag: str, texts: Iterable[str]) -> Overrides:

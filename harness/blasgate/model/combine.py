@@ -15,6 +15,7 @@ from blasgate.model.report import (
     Report,
     Setting,
     Skipped,
+    Workload,
 )
 from blasgate.model.symptoms import Kind
 from blasgate_golden.case import parse_case
@@ -22,7 +23,7 @@ from blasgate_golden.storage import case_size
 
 _LISTS = (
     *("devices", "shards", "findings", "known", "entries", "skipped"),
-    *("notes", "timings", "changes", "cells", "coverage", "differences", "settings"),
+    *("notes", "timings", "changes", "cells", "coverage", "differences", "settings", "workloads"),
 )
 
 
@@ -115,6 +116,17 @@ def _joined_settings(group: Sequence[Setting]) -> Setting:
     return replace(group[0], rows=dict(sorted(rows.items())))
 
 
+def _joined_workloads(group: Sequence[Workload]) -> Workload:
+    baselines = [part.baseline_seconds for part in group]
+    return Workload(
+        device=group[0].device,
+        calls=sum(part.calls for part in group),
+        seconds=sum(part.seconds for part in group),
+        baseline_seconds=None if None in baselines else sum(filter(None, baselines)),
+        untimed=sum(part.untimed for part in group),
+    )
+
+
 def tidy(report: Report) -> None:
     """Joins what belongs together."""
     cells = grouped(report.cells, lambda cell: (cell.routine, cell.precision, cell.device))
@@ -130,6 +142,8 @@ def tidy(report: Report) -> None:
     report.differences = [_joined_differences(each) for each in grouped(differences, _subject_of)]
     settings = grouped(report.settings, lambda setting: setting.device)
     report.settings = [_joined_settings(group) for group in settings]
+    workloads = grouped(report.workloads, lambda workload: workload.device)
+    report.workloads = [_joined_workloads(group) for group in workloads]
     report.findings = _joined_findings(report.findings)
     report.known = _joined_findings(report.known)
     report.devices, report.notes = _distinct(report.devices), _distinct(report.notes)

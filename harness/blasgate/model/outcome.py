@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from blasgate.model.failure import Failure
-from blasgate.model.symptoms import ACCEPTANCES, Symptom
+from blasgate.model.symptoms import ACCEPTANCES, DAMAGE, Symptom
 
 
 class Outcome(NamedTuple):
@@ -17,6 +17,10 @@ class Outcome(NamedTuple):
     @property
     def symptoms(self) -> set[str]:
         return {failure.signature.symptom for failure in self.failures}
+
+    @property
+    def is_damaged(self) -> bool:
+        return not self.invalidity and any(failure.symptom in DAMAGE for failure in self.failures)
 
     def fails_like(self, failure: Failure) -> bool:
         return failure.signature.symptom in self.symptoms

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 
+from blasgate.model.explanation import Explanation
 from blasgate.model.symptoms import Kind, Signature, Symptom
 
 VERSION = 1
@@ -182,6 +183,17 @@ class Timing(msgspec.Struct):
     ceiling: float | None = None
     unit: str = ""
     note: str = ""
+    calls: int = 0  # how often a file of cases has it
+
+
+class Workload(msgspec.Struct, frozen=True, kw_only=True):
+    """The calls of a file of cases, each taken as often as its count says."""
+
+    device: str
+    calls: int
+    seconds: float
+    baseline_seconds: float | None = None  # if every call has one
+    untimed: int = 0  # calls that are in neither
 
 
 class RowVerdict(StrEnum):
@@ -231,6 +243,8 @@ class Report(msgspec.Struct):
     skipped: list[Skipped] = []
     notes: list[str] = []
     timings: list[Timing] = []
+    workloads: list[Workload] = []
+    explanations: list[Explanation] = []
     changes: list[Change] = []
     cells: list[Cell] = []
     coverage: list[Coverage] = []

@@ -99,10 +99,12 @@ class Symptom(StrEnum):
 
 # What a kernel that strays outside its operands may come to, depending on what lies there.
 DAMAGE = (
-    *(Symptom.WRONG_VALUES, Symptom.INACCURATE, Symptom.NAN_FROM_UNUSED, Symptom.CRASH),
-    *(Symptom.PAST_THE_END, Symptom.BEFORE_THE_START),
+    *(Symptom.WRONG_VALUES, Symptom.INACCURATE, Symptom.NAN_FROM_UNUSED),
+    *(Symptom.CRASH, Symptom.HANG, Symptom.PAST_THE_END, Symptom.BEFORE_THE_START),
     *(Symptom.BETWEEN_ELEMENTS, Symptom.INTO_AN_INPUT),
 )
+# With the leaks, which stray NaNs can pass for.
+CHANCE = (*DAMAGE, Symptom.NAN_FROM_BETA_0, Symptom.NAN_FROM_ALPHA_0)
 ACCEPTANCES = tuple(Symptom.ACCEPTS.spelled_with(invalidity) for invalidity in Invalidity)
 # All names but those that hold a library's status.
 SYMPTOM_NAMES = (

@@ -16,8 +16,9 @@ from blasgate.model.report import (
     Skipped,
     Timing,
     TimingVerdict,
+    Workload,
 )
-from blasgate.model.units import byte_count, counted
+from blasgate.model.units import byte_count, counted, duration
 from blasgate.reports import differences
 from blasgate_golden.case import parse_case
 from blasgate_params.values import format_values
@@ -185,6 +186,19 @@ def _fixed_entries(report: Report) -> Iterator[str]:
         yield "`blasgate accept` removes what is fixed, so that it cannot come back unseen."
 
 
+def _workload_line(workload: Workload) -> str:
+    line = (
+        f"Workload on {workload.device}: {workload.calls:,} calls take {duration(workload.seconds)}"
+    )
+    if (baseline := workload.baseline_seconds) and workload.seconds:
+        line += f", against {duration(baseline)} ({baseline / workload.seconds:.2f}x the speed)"
+    return (
+        f"{line}, without {workload.untimed:,} that have no time."
+        if workload.untimed
+        else f"{line}."
+    )
+
+
 def _setting_lines(setting: Setting) -> Iterator[str]:
     library = " ".join(filter(None, (setting.library, setting.version)))
     line = f"Tested: {library} (sha256 {setting.sha256[:12]}) on {setting.device}"
@@ -205,6 +219,7 @@ def remarks(report: Report) -> Iterator[str]:
     yield from _scratch_lines(report)
     if report.timings:
         yield f"Timings: {_tally(timing.verdict for timing in report.timings)}."
+    yield from map(_workload_line, report.workloads)
     if report.command == "bench":
         yield from _speedups(report)
     if report.changes:

@@ -1,10 +1,11 @@
 """What a finished comparison becomes in a report."""
 
 import math
+from collections.abc import Sequence
 
 from blasgate.model.device import Device
 from blasgate.model.failure import Failure
-from blasgate.model.report import Finding, Skipped, Timing, TimingVerdict
+from blasgate.model.report import Finding, Skipped, Timing, TimingVerdict, Workload
 from blasgate.model.symptoms import Symptom
 from blasgate.model.units import duration
 from blasgate.timing.baselines import driver_of
@@ -65,3 +66,16 @@ def why_unjudged(comparison: Comparison, device: Device) -> Skipped:
     reason = comparison.note if other else f"it is inconclusive ({comparison.note})"
     what = (comparison.case.with_overrides({}).id,)
     return Skipped(device.label, reason, what, blocks=True, output=other.output if other else ())
+
+
+def workload_of(timings: Sequence[Timing]) -> Workload:
+    """They are of one device. The baseline's time goes by the ratio, which allows for drift."""
+    timed = [(t.calls, t.seconds, t.ratio) for t in timings if t.seconds is not None]
+    baselines = [calls * seconds / ratio for calls, seconds, ratio in timed if ratio]
+    return Workload(
+        device=timings[0].device,
+        calls=sum(calls for calls, _, _ in timed),
+        seconds=sum(calls * seconds for calls, seconds, _ in timed),
+        baseline_seconds=sum(baselines) if len(baselines) == len(timed) else None,
+        untimed=sum(timing.calls for timing in timings if timing.seconds is None),
+    )

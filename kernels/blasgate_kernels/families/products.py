@@ -39,9 +39,12 @@ def tile_sides(p: ParameterSet) -> tuple[int, int]:
 
 
 def _tile_rules(p: ParameterSet, element: Element) -> Rules:
+    sums = p.MR * p.NV * p.VW * element.number_size
     return vector_widths(p, "VM", "VW") | {
         "VM to divide MR": p.MR % p.VM == 0,
-        "at most 2 KiB of sums per work-item": p.MR * p.NV * p.VW * element.number_size <= 2048,
+        "at most 2 KiB of sums per work-item": sums <= 2048,
+        # More fit no GPU's registers, and overflow the stack on which PoCL keeps copies of them.
+        "at most 256 KiB of sums per work-group": p.TM * p.TN * sums <= 256 << 10,
     }
 
 

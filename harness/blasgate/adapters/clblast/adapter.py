@@ -60,7 +60,8 @@ class _Connection(Connection):
             name: cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, p.extent * p.dtype.itemsize)
             for name, p in placed.items()
         }
-        scalars = Inputs(case, DataKind.INTS, {}, contract).scalars
+        smallest = Case(case.routine, case.precision)
+        scalars = Inputs(smallest, DataKind.INTS, placements(smallest, contract), contract).scalars
         return self._tracer.rehearse(self.bind(Call(case, scalars, placed, buffers, queue)))
 
     def _set(self, family: str, letter: str, values: Values) -> None:

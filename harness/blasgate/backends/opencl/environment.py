@@ -28,6 +28,7 @@ def driver_variables(threads: int, *, pinned: bool) -> dict[str, str]:
         "OCLGRIND_UNIFORM_WRITES": "1",
         "OCLGRIND_NUM_THREADS": "1",
         "OCLGRIND_MAX_ERRORS": str(2**31 - 1),
+        "OCLGRIND_BUILD_OPTIONS": "-D__builtin_assume(hint)=",  # it would refuse such a kernel
     }
     if (path := simulator.library_path()) and "OCL_ICD_VENDORS" not in os.environ:
         variables["OCL_ICD_FILENAMES"] = str(path)

@@ -1,19 +1,22 @@
 """Describes failures as narrow entries: none covers a case that was seen to pass."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from blasgate.commands.accept.separation import Description, Members, Separator, members_of
+from blasgate.commands.accept.separation import Description, Members, Separator, Test, members_of
 from blasgate.commands.accept.sightings import Sighting
 from blasgate.engine.expectations import device_word
 from blasgate.engine.known import KnownEntry, Rule
 from blasgate.grouping import grouped
 from blasgate.libraries.interface import Library
 from blasgate.model.failure import Failure
-from blasgate.model.symptoms import DAMAGE
+from blasgate.model.symptoms import CHANCE, DAMAGE
 from blasgate_golden.precisions import PRECISIONS
+
+_MOSTLY_SOUND = 0.2  # the share of a job's cases that may fail
 
 
 class Fault(NamedTuple):
@@ -64,6 +67,7 @@ def _listed(faults: Sequence[Fault]) -> KnownEntry:
 class _OnOneDevice:
     def __init__(self, sightings: Sequence[Sighting], library: Library) -> None:
         """They are of one routine."""
+        self._library = library
         self._sightings, self._separator = sightings, Separator(sightings, library)
         self._bits = {sighting: 1 << place for place, sighting in enumerate(sightings)}
 
@@ -78,8 +82,51 @@ class _OnOneDevice:
         )
         return self._separator.describe(self._members(faults), passing)
 
+    def _whole_jobs(self, faults: Sequence[Fault]) -> Description | None:
+        """The parameters of unstable jobs, as far as they set those apart from sound ones."""
+        unstable = {repr(fault.sighting.case.overrides) for fault in faults}
+        valid = [s for s in self._sightings if not s.outcome.invalidity]
+        # Where much fails, the rest may have passed by luck, however often it did.
+        for jobs in grouped(valid, lambda sighting: repr(sighting.case.overrides)):
+            if sum(s.outcome.is_damaged for s in jobs) > _MOSTLY_SOUND * len(jobs):
+                unstable.add(repr(jobs[0].case.overrides))
+        inside = members_of(repr(s.case.overrides) in unstable for s in self._sightings)
+        separator = Separator(self._sightings, self._library, by_parameters=True)
+        outside = separator.everyone & ~inside
+        return separator.describe(inside, outside) if outside else None
+
+    def _unstable_entries(self, faults: Sequence[Fault]) -> Iterator[KnownEntry]:
+        """They have to cover cases that were seen to pass, and so go by parameters or by kernel."""
+        while faults:
+            overridden = [fault for fault in faults if fault.sighting.case.overrides]
+            description = self._whole_jobs(overridden) if overridden else None
+            members = description.members if description else 0
+            inside = [fault for fault in faults if self._bits[fault.sighting] & members]
+            if not (description and inside):
+                inside, description, members = list(faults), self._by_kernels(faults), 0
+            faults = [fault for fault in faults if fault not in inside]
+            # It is for all precisions in which these parameters have done damage.
+            alike = (s for s in self._sightings if self._bits[s] & members and s.outcome.is_damaged)
+            letters = _letters([*alike, *(fault.sighting for fault in inside)])
+            entry = replace(_described(inside, description), precisions=letters)
+            yield replace(entry, symptoms=" ".join(sorted(CHANCE)), unstable=True)
+
+    def _by_kernels(self, faults: Sequence[Fault]) -> Description:
+        """The least used kernel of each failing call."""
+        uses = Counter(kernel for s in self._sightings for kernel in set(s.outcome.kernels))
+        rarest = {min(f.failure.kernels, key=uses.__getitem__, default="") for f in faults}
+        kernels = () if "" in rarest else sorted(rarest)
+        return Description(0, tuple(Test(0, kernel=kernel) for kernel in kernels))
+
     def entries(self, faults: Sequence[Fault]) -> Iterator[KnownEntry]:
         """For faults of one sort."""
+        if by_chance := [
+            f for f in faults if f.sighting.is_unstable and f.failure.symptom in DAMAGE
+        ]:
+            for entry in self._unstable_entries(by_chance):
+                rule = Rule(0, entry, self._library)
+                faults = [f for f in faults if f.failure not in f.sighting.accepted_by(rule)]
+                yield entry
         symptoms = {fault.failure.signature.symptom for fault in faults}
         while faults and (description := self._describe(faults, symptoms)):
             inside = [f for f in faults if self._bits[f.sighting] & description.members]
@@ -87,10 +134,6 @@ class _OnOneDevice:
             yield _described(inside, description)
         if faults:
             yield _listed(faults)
-
-
-def _unstable_entries(faults: Sequence[Fault]) -> Iterator[KnownEntry]:
-    yield from ()
 
 
 def new_entries(
@@ -106,7 +149,10 @@ def new_entries(
         for entry in (e for alike in grouped(here, _sort_of) for e in on_device.entries(alike)):
             rule = Rule(0, entry, library)
             others = (sighting for sighting in sightings if sighting.device != device)
-            passes = (s.is_covered_by(rule) and s.is_clear_of(rule.symptoms) for s in others)
+            passes = (
+                not entry.unstable and s.is_covered_by(rule) and s.is_clear_of(rule.symptoms)
+                for s in others
+            )
             if not rule.is_at_home_on(device) or any(passes):
                 entry = replace(entry, device=device_word(device))
                 rule = Rule(0, entry, library)

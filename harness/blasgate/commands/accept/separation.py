@@ -71,13 +71,16 @@ def _conditions(routine: Routine, values: dict[str, list[Any]]) -> Iterator[str]
 
 
 class Separator:
-    def __init__(self, sightings: Sequence[Sighting], library: Library) -> None:
-        """They are all of one routine."""
+    def __init__(
+        self, sightings: Sequence[Sighting], library: Library, *, by_parameters: bool = False
+    ) -> None:
+        """They are all of one routine. `by_parameters` leaves arguments and kernels out."""
         routine, count = sightings[0].case.routine, len(sightings)
         vocabulary = vocabulary_of([routine.name], library)
+        switches = {f"{key}.{library.family(key).implementation}".lower() for key in library.keys}
         columns = {
             name: np.array([sighting.facts[name] for sighting in sightings])
-            for name in sightings[0].facts
+            for name in sorted(sightings[0].facts, key=lambda name: name not in switches)
             if name != "seed" and all(name in sighting.facts for sighting in sightings)
         }
         values = {name: np.unique(column).tolist() for name, column in columns.items()}
@@ -89,10 +92,13 @@ class Separator:
         self.everyone: Members = (1 << count) - 1
         tests: dict[Members, Test] = {}
         for text in _conditions(routine, values):
+            if by_parameters and text.split()[0] not in spelling:
+                continue
             members = members_of(Condition.parse(text, vocabulary).evaluate(columns))
             spelled = " ".join(spelling.get(word, word) for word in text.split())
             tests.setdefault(members, Test(members, condition=spelled))
-        for kernel in sorted({kernel for s in sightings for kernel in s.outcome.kernels}):
+        kernels = {kernel for sighting in sightings for kernel in sighting.outcome.kernels}
+        for kernel in () if by_parameters else sorted(kernels):
             members = members_of(kernel in sighting.outcome.kernels for sighting in sightings)
             tests.setdefault(members, Test(members, kernel=kernel))
         self._tests = [test for members, test in tests.items() if 0 < members < self.everyone]

@@ -8,6 +8,7 @@ from blasgate.engine.conditions import Facts, facts_of
 from blasgate.engine.jobs import Job
 from blasgate.engine.known import Rule
 from blasgate.engine.results import JobResult
+from blasgate.engine.stability import vary
 from blasgate.model.device import Device
 from blasgate.model.failure import Failure
 from blasgate.model.outcome import Outcome
@@ -21,7 +22,7 @@ class Sighting:
     device: Device
     outcome: Outcome  # with the failures of all its runs
     parameters: Parameters
-    varies: bool = False  # its runs did not all end alike
+    is_unstable: bool = False  # which cases of its job fail varies from run to run
 
     @cached_property
     def case(self) -> Case:
@@ -62,7 +63,6 @@ class Sighting:
     def add(self, again: Outcome) -> None:
         first = self.outcome
         new = [failure for failure in again.failures if not first.fails_like(failure)]
-        self.varies |= again.symptoms != first.symptoms
         fuller = first if first.has_dispatch or not again.has_dispatch else again
         self.outcome = fuller._replace(failures=(*first.failures, *new))
 
@@ -77,6 +77,8 @@ class Sightings:
     def add(self, job: Job, runs: Sequence[JobResult]) -> None:
         for result in runs:
             self._add(job, result)
+        for outcome in runs[0].outcomes if vary(runs) else ():
+            self._all[job.device.slot, outcome.case].is_unstable = True
 
     def _add(self, job: Job, result: JobResult) -> None:
         if not (job.overrides or job.path or job.case) and job.variant is None:
@@ -85,8 +87,7 @@ class Sightings:
             if earlier := self.find(job.device, outcome.case):
                 earlier.add(outcome)
                 continue
-            varies = any(failure.intermittent for failure in outcome.failures)
-            sighting = Sighting(job.device, outcome, result.parameters, varies)
+            sighting = Sighting(job.device, outcome, result.parameters)
             self._all[job.device.slot, outcome.case] = sighting
             self.by_routine.setdefault(job.routine, []).append(sighting)
 

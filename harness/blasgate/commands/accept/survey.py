@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace as with_options
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -11,24 +12,16 @@ from blasgate.commands.check.plan import Check
 from blasgate.commands.check.request import Request
 from blasgate.commands.check.tiers import Tier
 from blasgate.commands.delivery import Show
-from blasgate.engine.engine import Engine
 from blasgate.engine.jobs import Job, jobs_of
 from blasgate.engine.results import JobResult
+from blasgate.engine.stability import with_reruns
 from blasgate.engine.worker import Worker
 from blasgate.model.combine import add_part
 from blasgate.model.device import DeviceKind
-from blasgate.model.symptoms import DAMAGE
 from blasgate_golden.catalogue import ROUTINES
 
 # So that what was accepted for a tier holds for the smaller ones too.
 _SMALLER_TIERS = {Tier.DEFAULT: [Tier.QUICK], Tier.FULL: [Tier.DEFAULT, Tier.QUICK]}
-_RERUNS = 2
-
-
-def _may_vary(result: JobResult) -> bool:
-    """What strays outside its buffers finds other things there each time."""
-    valid = (outcome for outcome in result.outcomes if not outcome.invalidity)
-    return any(not outcome.symptoms.isdisjoint(DAMAGE) for outcome in valid)
 
 
 class Survey:
@@ -74,7 +67,8 @@ class Survey:
                 yield from jobs_of(device, dict.fromkeys(cases))
 
     def _record(self, job: Job, worker: Worker) -> list[JobResult]:
-        return list(_runs(self._engine, job, worker))
+        run = partial(self._engine.record_job, job, worker)
+        return with_reruns(run(), run)
 
     def _run(self, jobs: Sequence[Job]) -> None:
         results = {}
@@ -84,7 +78,6 @@ class Survey:
         for job in jobs:
             first, *reruns = results[id(job)]
             add_part(self.report, self._check.part_of_report(job, first))
-            self.report.skipped += (skipped for rerun in reruns for skipped in rerun.skipped)
             self.sightings.add(job, [first, *reruns])
 
     def run(self) -> None:
@@ -92,9 +85,3 @@ class Survey:
         jobs.sort(key=lambda job: (job.precision, job.variant or 0))  # neighbours share programs
         self._run([self._with_rows(job) for job in jobs])
         self._run(list(self._own_cases_left()))
-
-
-def _runs(engine: Engine, job: Job, worker: Worker) -> Iterator[JobResult]:
-    yield (first := engine.record_job(job, worker))
-    for _ in range(_RERUNS if first.is_judged and _may_vary(first) else 0):
-        yield engine.record_job(job, worker)

@@ -1,6 +1,6 @@
 """`check --against`: another build runs the same cases, and excuses the failures that it shares."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from blasgate.engine.known import KnownFailures
 from blasgate.engine.result_cache import cached_result
 from blasgate.engine.results import JobResult
 from blasgate.engine.runner import JobRun
+from blasgate.engine.stability import vary, with_reruns
 from blasgate.engine.stream import list_job
 from blasgate.engine.worker import Worker
 from blasgate.errors import BlasgateError
@@ -24,9 +25,11 @@ from blasgate.model.failure import CallFailed, Failure
 from blasgate.model.launch import listing
 from blasgate.model.outcome import Outcome
 from blasgate.model.report import Difference, DifferenceKind, Skipped
+from blasgate.model.symptoms import CHANCE
 from blasgate_golden.case import parse_case
 
 _FAILS_ALIKE = "the other side fails alike"
+_BY_CHANCE = "with these parameters, the other side fails at random"
 
 
 def changed_kernels(ours: Library, theirs: Library) -> list[str]:
@@ -43,6 +46,7 @@ class _Reference:
         self._engine, self._worker, self._job = engine, worker, job
         self._takes_overrides = takes_overrides
         self._outcomes: dict[str, Outcome] = {}
+        self._first_run: tuple[JobResult, Callable[[], JobResult]] | None = None
 
     @cached_property
     def _library(self) -> Library | None:
@@ -63,11 +67,20 @@ class _Reference:
             return []
         job = replace(self._job, listed=tuple(dict.fromkeys(twins.values())))
         key = digest_of(self._engine.fingerprint, job.device.fingerprint, job.listed)
-        run = JobRun(self._worker, job, KnownFailures(), excuse=lambda failure: _FAILS_ALIKE)
-        result = cached_result(key, run.run)
+
+        def run() -> JobResult:
+            return JobRun(self._worker, job, KnownFailures(), excuse=lambda _: _FAILS_ALIKE).run()
+
+        result = cached_result(key, run)
+        self._first_run = self._first_run or (result, run)
         outcomes = {outcome.case: outcome for outcome in result.outcomes}
         self._outcomes |= {case: outcomes[twin] for case, twin in twins.items() if twin in outcomes}
         return [skipped for skipped in result.skipped if skipped.blocks]
+
+    @cached_property
+    def is_unstable(self) -> bool:
+        """Whether it is chance which of the job's cases fail. Finding out runs them again."""
+        return bool(self._first_run and vary(with_reruns(*self._first_run)))
 
     def outcome(self, case: str) -> Outcome | None:
         return self._outcomes.get(case)
@@ -140,7 +153,9 @@ class Against:
 
         def excuse(failure: Failure) -> str:
             if theirs := reference.asked(failure.case):
-                return _FAILS_ALIKE if theirs.fails_like(failure) else ""
+                if theirs.fails_like(failure):
+                    return _FAILS_ALIKE
+                return _BY_CHANCE if failure.symptom in CHANCE and reference.is_unstable else ""
             # What the other side lacks can only have been accepted.
             facts = facts_of(parse_case(failure.case), {})
             return next((rule.reason for rule in rules if rule.accepts(failure, facts)), "")
@@ -150,15 +165,14 @@ class Against:
             reason = f"the other side, {self.other.subject.name}, was not judged: {skip.reason}"
             result.skipped.append(replace(skip, device=job.device.label, reason=reason))
         result.entries = []
-        pairs = ((ours, reference.outcome(ours.case)) for ours in result.outcomes)
-        return result, [
+        differences = [
             difference
-            for ours, theirs in pairs
-            if theirs and not self._is_unstable(job, ours, result)
+            for ours in result.outcomes
+            if (theirs := reference.outcome(ours.case))
             for difference in _differences(job, ours, theirs)
         ]
-
-    def _is_unstable(self, job: Job, outcome: Outcome, result: JobResult) -> bool:
-        rules = self._unstable.concerning(job.routine, job.precision, job.device)
-        facts = facts_of(parse_case(outcome.case), result.parameters) if rules else {}
-        return any(rule.covers(outcome.case, facts, outcome.kernels) for rule in rules)
+        by_luck = [d for d in differences if d.kind is DifferenceKind.FIXED and d.before in CHANCE]
+        still_fails = any(outcome.is_damaged for outcome in result.outcomes)
+        if by_luck and still_fails and reference.is_unstable:
+            differences = [d for d in differences if d.kind is DifferenceKind.DISPATCH]
+        return result, differences

@@ -74,12 +74,12 @@ class CallText:
         return Argument("Complex", f"(Complex){{{', '.join(texts)}}}", name)
 
     def _address(self, name: str, offset: int) -> str:
-        return f"at(&{self._buffer_of[name]}, {offset})"
+        return f"at(&buffer_{self._buffer_of[name]}, {offset})"
 
     def _operand(self, name: str) -> Argument:
         placement = self._inputs.placed[name]
         if self._style is Style.CLBLAST:
-            return Argument("cl_mem", f"{self._buffer_of[name]}.handle")
+            return Argument("cl_mem", f"buffer_{self._buffer_of[name]}.handle")
         if self._is_grouped:  # the even members are one group, and the odd ones another
             starts = [*placement.starts[::2], *placement.starts[1::2]]
             return _array("void *", [self._address(name, start) for start in starts])

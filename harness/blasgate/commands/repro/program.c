@@ -53,7 +53,7 @@ typedef struct {
 } Buffer;
 
 {% for b in buffers %}
-static Buffer {{ b.name }} = {"{{ b.name }}", {{ b.dtype.itemsize }}, {{ b.parts }}, {{ b.first }}, {{ b.length }}};
+static Buffer buffer_{{ b.name }} = {"{{ b.name }}", {{ b.dtype.itemsize }}, {{ b.parts }}, {{ b.first }}, {{ b.length }}};
 {% endfor %}
 {% if is_opencl %}
 static cl_device_id device;
@@ -222,7 +222,7 @@ int main(int argc, char **argv) {
   {{ line }}
 {% endfor %}
 {% for b in buffers %}
-  prepare(&{{ b.name }}, {{ b.name ~ "_given" if b.given is not none else 0 }}, {{ b.amplitude }});
+  prepare(&buffer_{{ b.name }}, {{ b.name ~ "_given" if b.given is not none else 0 }}, {{ b.amplitude }});
 {% endfor %}
   const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGALRM};
   for (int i = 0; i < 6; i++) signal(fatal[i], on_signal);
@@ -250,12 +250,12 @@ int main(int argc, char **argv) {
   if (scratch > {{ scratch_limit }}) FAIL("it takes %zu bytes of scratch", scratch);
 {% endif %}
 {% for b in buffers %}
-  check(&{{ b.name }}, {{ "%s_wanted, %s_allowed" % (b.name, b.name) if b.wanted is not none else "0, 0" }}, {{ 0 if b.checksum is none and b.answers is none else 1 }});
+  check(&buffer_{{ b.name }}, {{ "%s_wanted, %s_allowed" % (b.name, b.name) if b.wanted is not none else "0, 0" }}, {{ 0 if b.checksum is none and b.answers is none else 1 }});
 {% if b.checksum is not none %}
-  check_sum(&{{ b.name }}, {{ b.checksum }}u);
+  check_sum(&buffer_{{ b.name }}, {{ b.checksum }}u);
 {% endif %}
 {% if b.answers is not none %}
-  uint32_t index = ((uint32_t *){{ b.name }}.start)[{{ b.first }}];
+  uint32_t index = ((uint32_t *)buffer_{{ b.name }}.start)[{{ b.first }}];
   if ({% for answer in b.answers %}{{ " && " if not loop.first }}index != {{ answer }}{% endfor %}) FAIL("the index is %u, and should be {{ b.answers[0] }}", index);
 {% endif %}
 {% endfor %}

@@ -10,6 +10,7 @@ from blasgate.commands.delivery import Show
 from blasgate.commands.flags import TuneOptions
 from blasgate.commands.selection import Filter
 from blasgate.commands.tune.search import Search, Target
+from blasgate.commands.tune.workload import TimedWorkload
 from blasgate.engine.engine import Engine
 from blasgate.errors import BlasgateError
 from blasgate.files import digest_of
@@ -43,12 +44,16 @@ class _Plan:
         self._options, self._library, self._filter = options, library, Filter.of(options)
         self._keys = selection.keys_named(library, options.family)
         self._shapes = selection.cases_named("--shape", options.shape)
-        self._shapes += selection.workload_in_files(options)
-        for shape in self._shapes:
+        counts = selection.workload_in_files(options)
+        self.recorded = {case: n for case, n in counts.items() if self._filter.includes(case)}
+        if counts and not self.recorded:
+            raise BlasgateError("nothing is selected: no case of the file fits the other flags")
+        self._given = [*self._shapes, *self.recorded]
+        for shape in self._given:
             require_valid(library, selection.under_overrides(library, shape, {}))
-        of_shapes = sorted({shape.precision.letter for shape in self._shapes})
+        of_shapes = sorted({shape.precision.letter for shape in self._given})
         self._precisions = sorted(self._filter.named_precisions) or of_shapes or ["s"]
-        named = [*self._filter.named_routines, *(shape.routine.name for shape in self._shapes)]
+        named = [*self._filter.named_routines, *(shape.routine.name for shape in self._given)]
         self._routines = named or self._filter.routines
         self.skipped: list[Skipped] = []
 
@@ -60,7 +65,18 @@ class _Plan:
             return "its kernel does not run there"
         return reasons[0] if all(reasons) else ""
 
-    def targets(self, device: Device) -> Iterator[Target]:
+    def _target(
+        self, device: Device, key: str, precision: str, workload: TimedWorkload | None
+    ) -> Target | None:
+        """None for a family that a recorded workload does not get to."""
+        counts = workload.heaviest(key, precision) if workload else {}
+        trials = _trials(self._library, key, precision, device, [*self._shapes, *counts])
+        if workload and not counts and set(trials.tuned).isdisjoint(self._shapes):
+            return None
+        weight = workload.weight_of(key, precision) if workload and not self._shapes else 1
+        return Target(device, key, precision, trials, bool(self._options.family), counts, weight)
+
+    def targets(self, device: Device, workload: TimedWorkload | None) -> Iterator[Target]:
         is_named = bool(self._options.family)
         for precision in self._precisions:
             used = {
@@ -74,9 +90,8 @@ class _Plan:
                     self.skipped.append(
                         Skipped(device.label, reason, (f"{key}/{precision}",), is_named)
                     )
-                else:
-                    trials = _trials(self._library, key, precision, device, self._shapes)
-                    yield Target(device, key, precision, trials, is_named)
+                elif target := self._target(device, key, precision, workload):
+                    yield target
 
     def unmet(self, targets: Sequence[Target]) -> Iterator[Skipped]:
         """What was asked for by name, and has nothing to tune."""
@@ -107,7 +122,13 @@ def run_tune(options: TuneOptions, show: Show) -> Report:
     report = Report("tune", options.library)
     with Engine(subject, timeout=options.timeout, processes=options.jobs, timed=True) as engine:
         devices = engine.open(options.device)
-        targets = [target for device in devices for target in plan.targets(device)]
+        workloads = {
+            device: TimedWorkload(engine, device, plan.recorded, show)
+            for device in (devices if plan.recorded else ())
+        }
+        targets = [t for device in devices for t in plan.targets(device, workloads.get(device))]
+        # The light ones go first, since what they leave of their time goes to the rest.
+        targets.sort(key=lambda target: target.weight)
         if not targets:
             reasons = "".join(f"; {skipped.reason}" for skipped in plan.skipped[:1])
             raise BlasgateError(
@@ -118,10 +139,12 @@ def run_tune(options: TuneOptions, show: Show) -> Report:
         report.plan = digest_of([(target.device.slot, target.name) for target in targets])
         report.fingerprint = engine.fingerprint
         for done, target in enumerate(targets):
-            seconds = (deadline - time.monotonic()) / (len(targets) - done)
+            share = target.weight / sum(later.weight for later in targets[done:])
+            seconds = (deadline - time.monotonic()) * share
             if done and seconds <= 0:
                 report.evidence.tasks += 1
                 report.skipped.append(target.skipped("the budget ran out"))
             else:
                 Search(engine, target, folder, report, show).run(_SEARCH_SHARE * seconds)
+        report.workloads = [workload.total(report.changes) for workload in workloads.values()]
     return report

@@ -3,6 +3,7 @@
 import math
 import time
 from collections import Counter
+from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -41,6 +42,8 @@ class Target(NamedTuple):
     precision: str
     trials: Trials
     is_named: bool  # by `--family`
+    counts: Mapping[Case, int] = {}  # of the calls that are tuned on, if they are a workload's
+    weight: float = 1  # by which the budget is shared
 
     @property
     def name(self) -> str:
@@ -108,6 +111,10 @@ class Search:
                     call_on(self._worker, stopwatch.sample, case) for _ in range(_SAMPLES - 1)
                 )
             times.append(median(samples))
+        if counts := self._target.counts:
+            return sum(
+                counts.get(c, 1) * s for c, s in zip(self._target.trials.tuned, times, strict=True)
+            )
         return geometric_mean(times)
 
     def _record(self, journal: Journal, values: Values, rejection: _Rejection | None) -> None:
@@ -218,7 +225,7 @@ class Search:
             parameters if library.family(target.key).is_threshold or not trace else trace.consulted
         )
         others = {key: parameters[key] for key in consulted if family_of(key) != self._family}
-        ids = [case.id for case in target.trials.tuned]
+        ids = [case.id for case in target.trials.tuned] + list(map(str, target.counts.values()))
         code = self._engine.code_fingerprint, self._engine.known.digest
         conditions = code, target.device.fingerprint, ids, others
         return Journal(self._folder, f"{target.key}-{target.precision}", conditions, incumbent)
@@ -232,7 +239,7 @@ class Search:
 
     def run(self, seconds: float) -> None:
         """Searches for this long, and then proves and saves what it has found."""
-        device, key, precision, trials, _ = self._target
+        device, key, precision, trials, *_ = self._target
         try:
             parameters = call_on(self._worker, _parameters_of, trials.tuned[0])
         except CallFailed as failed:
