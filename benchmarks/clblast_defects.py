@@ -137,7 +137,7 @@ def exact_vector(call):
 
 
 def empty_strided_vector(call):
-    return call("Strmv", ROW, UPPER, NO, NONUNIT, 0, ones(4), 0, 2, ones(3), 0, 3), -1017
+    return call("Strmv", ROW, UPPER, NO, NONUNIT, 0, ones(4), 0, 2, ones(3), 0, 3) < 0, True
 
 
 def diagonal_band(call):

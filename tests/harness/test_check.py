@@ -94,7 +94,8 @@ def with_known(*entries):
 
 
 def test_a_known_failure_passes_and_a_stale_entry_is_named():
-    report = with_known('symptoms = "past-the-end, crash"', 'symptoms = "overflow"')
+    overflow = 'symptoms = "overflow"\nexamples = "axpy/s/n=3,scale=100"'
+    report = with_known('symptoms = "past-the-end, crash"', overflow, 'symptoms = "past-the-end"')
     assert (report.status, [entry.number for entry in report.stale]) == (0, [2])
     assert report.known[0].known == "r"
 
@@ -118,7 +119,10 @@ def test_all_bad_entries_are_named():
 
 def test_explain(cli):
     flags = "--device cpu --layout col -m 200 -n 3000 --set GemvDot:ROWS=2 --set GemvAxpy:ROWS=2"
-    text = cli("explain", "gemv", *flags.split()).stdout
+    done = cli("explain", "gemv", *flags.split(), "--json", "e.json")
+    (explanation,), text = done.report["explanations"], done.stdout
+    assert explanation["kernels"][0]["kernel"] == "gemv_axpy_vector"
+    assert explanation["idle"] == ["GemvDot"] and done.report["status"] == 0
     for part in ("gemv_axpy_vector, global", "the first time, then", "ROWS from --set", ".toml:"):
         assert part in text
     assert "gemv_dot: needs that op(A)'s rows are contiguous" in text
@@ -137,6 +141,11 @@ def test_a_third_library(cli):
 def test_a_product_without_terms_scales_once_in_a_group_of_several(kernel):
     case = f"gemmbatched/s/m=3,n=3,k=3,batch=2,alpha=0,beta=2/{kernel}"
     assert blasgate.check(device="cpu", case=case).status == 0
+
+
+def test_a_tile_that_would_overflow_the_stack_is_refused():
+    case = "gemm/z/GemmDirect:KT=16,MR=12,NV=3,TM=32,TN=32,VM=2,VW=2"
+    assert blasgate.check(device="cpu", case=case).findings[0].symptom == "breaks-a-rule"
 
 
 def test_a_group_that_is_larger_than_its_slab_packs_no_more():

@@ -1,12 +1,16 @@
 """The real CLBlast, as Debian and Ubuntu ship it."""
 
+import re
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import blasgate
-from blasgate.adapters.clblast import c_api
+from blasgate.adapters.clblast import c_api, dispatch, probes
+from blasgate.adapters.clblast.defects import Defect
 from blasgate.adapters.clblast.families import FAMILIES
+from blasgate_golden.case import parse_case
 from clblast_files import FOLDER, header, write_xdot
 
 pytestmark = pytest.mark.clblast
@@ -71,3 +75,34 @@ def test_the_gate_blocks_unequal_tiles(old):
         )
     report = blasgate.gate("base", "new", **FLAGS, jobs=1)
     assert (report.status, report.changes[0].verdict) == (1, "blocked")
+
+
+def test_a_renamed_kernel_and_parameter_need_one_accept(old):
+    build = c_api.location("").read_bytes().replace(b"Xher2", b"Rank2").replace(b"WGS2", b"WGSY")
+    Path("libclblast.so").write_bytes(build)
+    flags = {"library": "./libclblast.so", "routine": "spr2", "precision": "s", "device": "cpu"}
+    found = {finding.symptom for finding in blasgate.check(**flags).findings}
+    assert found == {"wrong-kernel", "nan-from-alpha-0"}
+    assert blasgate.accept(**flags).status == 0
+    assert blasgate.check(**flags).verdict == "passed"
+    assert 'renamed.Xher2 = "Rank2"' in Path(".blasgate/clblast-dispatch.toml").read_text()
+    report = blasgate.check(**flags, against="clblast", tier="quick", kernel="changed")
+    assert report.status == 0 and [each.after for each in report.differences] == ["Rank2"]
+
+
+@pytest.mark.parametrize("defect", Defect)
+@pytest.mark.parametrize("others", [set(), set(Defect)], ids=["alone fixed", "among all"])
+def test_a_build_shows_whether_it_has_each_dispatch_defect(defect, others):
+    rows = {name: {p: max(v) for p, v in f.space.items()} for name, f in FAMILIES.items()}
+    rows["Xgemm"] |= {"GEMMK": 1, "KWG": 1, "KREG": 4, "MWG": 16, "NWG": 32}
+    case = parse_case("gemv/s" if defect is Defect.GEMV_SIZES else "gemmstridedbatched/s")
+    for build in (others | {defect}, others - {defect}):
+        launches = partial(lambda has, probe: dispatch.expected(probe, rows, has).kernels, build)
+        assert probes.has_defect(defect, case, rows, launches) == (defect in build)
+
+
+def test_each_kernel_is_listed_for_the_routines_that_launch_it(root):
+    tables = (root / "golden/dispatch/clblast.md").read_text().split("## ")[1:]
+    for table in tables:
+        launched = set(re.findall(r"\w+", table)) & dispatch.KERNELS.keys()
+        assert launched and all(table.split("/")[0] in dispatch.KERNELS[k] for k in launched)

@@ -4,6 +4,7 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 import msgspec
 
@@ -13,8 +14,7 @@ EMPTY = f"""\
 # Failures that are accepted. `blasgate accept` keeps the reasons and comments that you write.
 version = {VERSION}
 """
-# An entry begins with the comments that stand right above it.
-_ENTRY = re.compile(r"(?:^[ \t]*#.*\n)*^[ \t]*\[\[\s*known\s*\]\].*\n?", re.MULTILINE)
+_HEADER = re.compile(r"[ \t]*\[\[[ \t]*known[ \t]*\]\]")
 _COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _WIDTH = 100
 
@@ -41,6 +41,18 @@ def _block(entry: KnownEntry) -> str:
     return "\n".join(_lines(entry)) + "\n\n"
 
 
+def _blocks(text: str) -> list[str]:
+    """What comes first, and then each entry with the comments that stand right above it."""
+    blocks: list[list[str]] = [[]]
+    for line in text.replace("\r\n", "\n").split("\n"):
+        if _HEADER.match(line):
+            comments = list(takewhile(_COMMENT.match, reversed(blocks[-1])))
+            del blocks[-1][len(blocks[-1]) - len(comments) :]
+            blocks.append(comments[::-1])
+        blocks[-1].append(f"{line}\n")
+    return ["".join(block) for block in blocks]
+
+
 def rewritten(
     text: str,
     entries: Sequence[KnownEntry],
@@ -48,9 +60,7 @@ def rewritten(
     added: Sequence[KnownEntry],
 ) -> str:
     """`entries` are those of the text. `replaced` has, by position, what takes one's place."""
-    text = "\n".join(text.splitlines()) + "\n"
-    starts = [found.start() for found in _ENTRY.finditer(text)]
-    head, *blocks = (text[a:b] for a, b in zip([0, *starts], [*starts, None], strict=True))
+    head, *blocks = _blocks(text)
     if len(blocks) != len(entries) or re.search(r"^\s*known\s*=", head, re.MULTILINE):
         head, blocks = EMPTY, [_block(entry) for entry in entries]  # it has inline tables
     for position, successors in replaced.items():

@@ -1,6 +1,6 @@
 """The numbers of a C program: what each buffer is given, and what it must hold afterwards."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -161,14 +161,14 @@ class _Builder:
         return buffer
 
 
-def buffers_of(inputs: Inputs, leaks: Collection[Symptom], *, is_valid: bool) -> Iterator[Buffer]:
-    builder = _Builder(inputs, leaks, is_valid=is_valid)
-    for names in sharing.by_buffer(inputs.case):
-        with np.errstate(all="ignore"):
-            buffer = builder.buffer(names)
+def buffers_of(inputs: Inputs, leaks: Collection[Symptom], *, is_valid: bool) -> list[Buffer]:
+    with np.errstate(all="ignore"):
+        builder = _Builder(inputs, leaks, is_valid=is_valid)
+        buffers = list(map(builder.buffer, sharing.by_buffer(inputs.case)))
+    for buffer in buffers:
         if any(a is not None and a.size > _MOST_NUMBERS for a in (buffer.given, buffer.wanted)):
             raise BlasgateError(
                 f"{buffer.name} has too many numbers for a program; "
                 "`blasgate check --case ID --shrink` finds a smaller call"
             )
-        yield buffer
+    return buffers
