@@ -77,6 +77,11 @@ def test_the_gate_blocks_unequal_tiles(old):
     assert (report.status, report.changes[0].verdict) == (1, "blocked")
 
 
+def test_a_fault_of_the_data_is_not_blamed_on_the_way_of_use(old):
+    cases = [f"amax/c/n=2,data=ints,usage=event,seed={seed}" for seed in range(12)]
+    assert [f.symptom for f in blasgate.check(**FLAGS, case=cases).findings] == ["wrong-index"]
+
+
 def test_a_renamed_kernel_and_parameter_need_one_accept(old):
     build = c_api.location("").read_bytes().replace(b"Xher2", b"Rank2").replace(b"WGS2", b"WGSY")
     Path("libclblast.so").write_bytes(build)

@@ -4,12 +4,14 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 from random import Random
 
 import pytest
 
 import blasgate
+from blasgate.cases.representatives import representatives
 from blasgate.commands.repro import _target
 from blasgate.commands.repro.program import c_string, program
 from blasgate.engine.engine import Engine
@@ -17,6 +19,7 @@ from blasgate.engine.jobs import Job
 from blasgate.engine.stream import list_job
 from blasgate.engine.subject import Subject
 from blasgate_golden.case import parse_case
+from blasgate_golden.storage import work
 
 NETLIB = next(Path("/usr/lib").glob("*/blas/libblas.so.3"), None)
 GSL = next(Path("/usr/lib").glob("*/libgslcblas.so.0"), None)
@@ -136,6 +139,14 @@ def test_a_recording_needs_calls_and_a_compiler_and_destroys_nothing(monkeypatch
     with pytest.raises(blasgate.BlasgateError, match="needs a C compiler"):
         blasgate.record("true", output="none.cases")
     assert not Path("none.cases").exists()
+
+
+def test_a_long_workload_is_timed_by_few_cases_of_the_same_work():
+    counts = Counter({parse_case(f"ger/d/m={m},n={m // 2}"): 1 + m % 3 for m in range(2, 900)})
+    few = representatives(counts)
+    totals = [sum(work(case)[0] * count for case, count in each.items()) for each in (counts, few)]
+    assert len(few) < 20 and few.total() == counts.total()
+    assert totals[1] == pytest.approx(totals[0], rel=0.01)
 
 
 def test_bench_and_tune_weigh_by_the_counts(quiet):

@@ -72,18 +72,16 @@ class _Bench:
         )
         self._cases = selection.cases_named("--case", options.case)
         self._cases += selection.cases_named("--shape", options.shape)
-        recorded = selection.workload_in_files(options)
-        self._cases += filter(self._filter.includes, recorded)
+        self._report = Report("bench", options.library, shards=self._shard.names)
+        recorded = selection.workload_in_files(options, self._filter, self._report.notes)
+        self._cases += recorded
         self._counts: Counter[Case] = Counter()
-        for case in filter(self._filter.includes, recorded):
-            self._counts[selection.under_overrides(self._library, case, self._set)] += recorded[
-                case
-            ]
+        for case, count in recorded.items():
+            self._counts[selection.under_overrides(self._library, case, self._set)] += count
         # A file of cases is the whole workload, and the filters select from it.
         self._takes_usual = not recorded and bool(self._filter.named_routines or not options.case)
         self._refuse_bad_usage()
         self._others_devices: dict[Device, Device] = {}
-        self._report = Report("bench", options.library, shards=self._shard.names)
 
     def _refuse_bad_usage(self) -> None:
         if self._options.save and self._other:

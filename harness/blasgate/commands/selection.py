@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from blasgate.cases.representatives import representatives
 from blasgate.cases.support import is_supported
 from blasgate.commands.blas_words import read_case
 from blasgate.commands.case_files import read_cases
@@ -70,9 +71,16 @@ def cases_in_files(paths: Iterable[str]) -> Counter[Case]:
     return counts
 
 
-def workload_in_files(options: CasesFlag) -> Counter[Case]:
+def workload_in_files(options: CasesFlag, wanted: "Filter", notes: list[str]) -> Counter[Case]:
     """The cases to time. A project's standing file is its regressions, and no workload."""
-    return cases_in_files(() if "cases" in options.from_project else options.cases)
+    every = cases_in_files(() if "cases" in options.from_project else options.cases)
+    counts = Counter({case: count for case, count in every.items() if wanted.includes(case)})
+    if every and not counts:
+        raise BlasgateError("nothing is selected: no case of the file fits the other flags")
+    chosen = representatives(counts)
+    if len(chosen) < len(counts):
+        notes.append(f"{len(chosen)} cases stand for the {len(counts):,} of the workload.")
+    return chosen
 
 
 def overrides_named(library: Library, flag: str, texts: Iterable[str]) -> Overrides:

@@ -74,13 +74,15 @@ class _OnOneDevice:
     def _members(self, faults: Iterable[Fault]) -> Members:
         return sum({self._bits[fault.sighting] for fault in faults})
 
-    def _describe(self, faults: Sequence[Fault], symptoms: set[str]) -> Description | None:
+    def _describe(
+        self, faults: Sequence[Fault], symptoms: set[str], every: Members
+    ) -> Description | None:
         letters = _letters(fault.sighting for fault in faults)
         passing = members_of(
             sighting.case.precision.letter in letters and sighting.is_clear_of(symptoms)
             for sighting in self._sightings
         )
-        return self._separator.describe(self._members(faults), passing)
+        return self._separator.describe(self._members(faults), passing, every)
 
     def _whole_jobs(self, faults: Sequence[Fault]) -> Description | None:
         """The parameters of unstable jobs, as far as they set those apart from sound ones."""
@@ -109,7 +111,8 @@ class _OnOneDevice:
             alike = (s for s in self._sightings if self._bits[s] & members and s.outcome.is_damaged)
             letters = _letters([*alike, *(fault.sighting for fault in inside)])
             entry = replace(_described(inside, description), precisions=letters)
-            yield replace(entry, symptoms=" ".join(sorted(CHANCE)), unstable=True)
+            reason = inside[0].reason or "it fails by chance, as from a race or a stray access"
+            yield replace(entry, reason=reason, symptoms=" ".join(sorted(CHANCE)), unstable=True)
 
     def _by_kernels(self, faults: Sequence[Fault]) -> Description:
         """The least used kernel of each failing call."""
@@ -128,7 +131,8 @@ class _OnOneDevice:
                 faults = [f for f in faults if f.failure not in f.sighting.accepted_by(rule)]
                 yield entry
         symptoms = {fault.failure.signature.symptom for fault in faults}
-        while faults and (description := self._describe(faults, symptoms)):
+        every = self._members(faults)
+        while faults and (description := self._describe(faults, symptoms, every)):
             inside = [f for f in faults if self._bits[f.sighting] & description.members]
             faults = [f for f in faults if not self._bits[f.sighting] & description.members]
             yield _described(inside, description)

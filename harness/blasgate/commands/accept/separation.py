@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
+from operator import ne
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ from blasgate_golden.routine import Role, Routine
 _MOST_CONDITIONS, _BEAM = 5, 16
 _MODULI = (2, 4, 8, 16, 32, 64, 128)
 _MOST_EQUALITIES = 6  # a number with more values than this is a size, and gets thresholds
-_CASES_PER_CONDITION = 2  # fewer are as well listed
+# Among hundreds of conditions some fit by chance. Each must make its fit this much less likely.
+_ODDS_PER_CONDITION = 5000
 
 # A set of sightings, with a bit for each.
 Members = int
@@ -40,13 +42,13 @@ def members_of(flags: Iterable[Any]) -> Members:
 
 
 def _pairs(routine: Routine, names: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Numbers that it makes sense to compare: of one role, or of one family."""
+    """Numbers that it makes sense to compare: of one role, or twins such as MWG and NWG."""
     for first, second in combinations(names, 2):
-        role, family = routine.roles.get(first), first.rpartition(".")[0]
+        role = routine.roles.get(first)
         if role in (Role.DIMENSION, Role.BAND, Role.WINDOW):
             if routine.roles.get(second) is role:
                 yield first, second
-        elif family and family == second.rpartition(".")[0]:
+        elif "." in first and len(first) == len(second) and sum(map(ne, first, second)) == 1:
             yield first, second
 
 
@@ -111,11 +113,13 @@ class Separator:
             if is_narrower and not (has_kernel and test.kernel):
                 yield Description(members, (*description.tests, test))
 
-    def describe(self, failing: Members, passing: Members) -> Description | None:
-        """By a beam search. None if no description is shorter than a list of its cases."""
+    def describe(self, failing: Members, passing: Members, done: Members = 0) -> Description | None:
+        """By a beam search. None if all that fit may do so by chance. `done` failed too."""
         if not passing:
             return Description(self.everyone)
         prior = failing.bit_count() / (failing | passing).bit_count()
+        failed = (failing | done).bit_count()
+        surprise = math.log((failed + passing.bit_count()) / failed)  # at each hit
 
         def gain(description: Description) -> float:
             hits = (description.members & failing).bit_count()
@@ -127,7 +131,7 @@ class Separator:
             open_ones: dict[Members, Description] = {}
             for narrower in (each for wide in beam for each in self._narrower(wide, failing)):
                 hits = (narrower.members & failing).bit_count()
-                if hits <= most or hits < _CASES_PER_CONDITION * length:
+                if hits <= most or hits * surprise < length * math.log(_ODDS_PER_CONDITION):
                     continue
                 if narrower.members & passing:
                     open_ones.setdefault(narrower.members & (failing | passing), narrower)

@@ -44,10 +44,8 @@ class _Plan:
         self._options, self._library, self._filter = options, library, Filter.of(options)
         self._keys = selection.keys_named(library, options.family)
         self._shapes = selection.cases_named("--shape", options.shape)
-        counts = selection.workload_in_files(options)
-        self.recorded = {case: n for case, n in counts.items() if self._filter.includes(case)}
-        if counts and not self.recorded:
-            raise BlasgateError("nothing is selected: no case of the file fits the other flags")
+        self.notes: list[str] = []
+        self.recorded = selection.workload_in_files(options, self._filter, self.notes)
         self._given = [*self._shapes, *self.recorded]
         for shape in self._given:
             require_valid(library, selection.under_overrides(library, shape, {}))
@@ -119,7 +117,7 @@ def run_tune(options: TuneOptions, show: Show) -> Report:
         Path(options.output or options.database or usual_folder),
         _Plan(options, subject.library),
     )
-    report = Report("tune", options.library)
+    report = Report("tune", options.library, notes=plan.notes)
     with Engine(subject, timeout=options.timeout, processes=options.jobs, timed=True) as engine:
         devices = engine.open(options.device)
         workloads = {
