@@ -12,10 +12,10 @@ inputs:
     description: For gate, the revision to compare with. It is fetched if the checkout lacks it.
     default: ${{ github.event.pull_request.base.sha || github.event.before }}
   against:
-    description: For bench, the path of another build to run side by side
+    description: For check and bench, the path of another build to run side by side
     default: ""
   known:
-    description: For check, explore and gate, a file of accepted failures
+    description: A file of accepted failures, in place of the one in .blasgate
     default: ""
   arguments:
     description: More flags, separated by white space

@@ -44,6 +44,12 @@ class WrongElement(Edited):
     edit = _LAST, f"{_LAST} if (n > 6 && i <= 5 && 5 < i + WIDTH) store(z + AT(zv, 5), ZERO);"
 
 
+class WrongAtRandom(Edited):
+    """For sizes that no few conditions describe."""
+
+    edit = _LAST, f"{_LAST} if (n * n % 11 == 5 && i == 0) store(z, 1000 * ONE);"
+
+
 class WritesPastTheEnd(Edited):
     edit = _before_loop("if (zv.inc > 0) store(z + n * zv.inc, ONE);")
 

@@ -92,6 +92,19 @@ def test_a_fault_that_comes_and_goes_gets_an_entry_for_its_kernel():
     assert run(blasgate.check, "flaky", "offsets", tier="quick").status == 1
 
 
+def test_other_rows_do_not_turn_known_failures_into_findings(own_parameters):
+    flags = {"routine": "axpy", "precision": "s", "device": "cpu", "tier": "quick", "jobs": 1}
+    blasgate.accept(library="planted:WrongAtRandom", **flags)
+    Path("rows").mkdir()
+    row = (
+        'family = "Vector"\nprecisions = "s"\nparameters = { VW = 2, WGS = 3, WPT = 5, ALIGN = 0 }'
+    )
+    Path("rows/cpu.toml").write_text(f'version = 1\n[device]\ntype = "cpu"\n[[row]]\n{row}')
+    report = blasgate.check(library="planted:WrongAtRandom", database="rows", **flags)
+    assert report.status == 0 and "rows have changed" in report.skipped[0].reason
+    assert blasgate.check(library="planted:WrongElement", database="rows", **flags).status == 1
+
+
 def test_what_does_not_build_is_not_accepted(sound_cache):
     with pytest.raises(blasgate.BlasgateError, match="cannot be loaded"):
         run(blasgate.accept, "broken")

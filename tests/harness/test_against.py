@@ -88,7 +88,7 @@ def test_another_devices_rows_are_applied_and_reported():
 @pytest.mark.parametrize(
     ("words", "plain"),
     [
-        ("dgemv/order=CblasColMajor,TRANS=T,M=3,N=5,LDA=8", "gemv/d/layout=col,trans=t,m=3,n=5,a_pad=5"),
+        ("dgemv/order=CblasColMajor,TRANS=T,M=3,LDA=8", "gemv/d/layout=col,trans=t,m=3,a_pad=5"),
         ("CLBlastStbmv/triangle=122,diag=U,n=4,k=1,a_ld=2", "tbmv/s/uplo=lower,diag=unit,n=4,kd=1"),
         ("izamax_/n=3,incx=-2,offx=1", "amax/z/n=3,x_inc=-2,x_off=1"),
         ("gemm/s/transa=c,m=2,k=9,lda=1", "gemm/s/trans_a=c,m=2,k=9,a_pad=-1"),

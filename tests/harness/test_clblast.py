@@ -83,16 +83,19 @@ def test_a_fault_of_the_data_is_not_blamed_on_the_way_of_use(old):
 
 
 def test_a_renamed_kernel_and_parameter_need_one_accept(old):
-    build = c_api.location("").read_bytes().replace(b"Xher2", b"Rank2").replace(b"WGS2", b"WGSY")
-    Path("libclblast.so").write_bytes(build)
-    flags = {"library": "./libclblast.so", "routine": "spr2", "precision": "s", "device": "cpu"}
+    build = c_api.location("").read_bytes().replace(b"XasumEpilogue", b"SumOfPartials")
+    Path("libclblast.so").write_bytes(build.replace(b"WGS2", b"WGSY"))
+    flags = {"library": "./libclblast.so", "routine": "asum", "precision": "s", "device": "cpu"}
     found = {finding.symptom for finding in blasgate.check(**flags).findings}
-    assert found == {"wrong-kernel", "nan-from-alpha-0"}
+    assert found == {"wrong-kernel"}
     assert blasgate.accept(**flags).status == 0
     assert blasgate.check(**flags).verdict == "passed"
-    assert 'renamed.Xher2 = "Rank2"' in Path(".blasgate/clblast-dispatch.toml").read_text()
+    tables = Path(".blasgate/clblast-dispatch.toml").read_text()
+    assert 'renamed.XasumEpilogue = "SumOfPartials"' in tables
     report = blasgate.check(**flags, against="clblast", tier="quick", kernel="changed")
-    assert report.status == 0 and [each.after for each in report.differences] == ["Rank2"]
+    assert report.status == 0 and [each.after for each in report.differences] == [
+        "Xasum, SumOfPartials"
+    ]
 
 
 @pytest.mark.parametrize("defect", Defect)

@@ -97,7 +97,7 @@ int main(int argc, char **argv) {
   static double a[99], b[99], c[99];
   float x[] = {1, 2, 3, 4};
   int two = 2, one = 1, child = fork();
-  for (int i = 0; i < 500; i++) cblas_dgemm(101, 111, 113, 2, 3, 4, 0.1 * i + 2, a, 7, b, 4, 0, c, 3);
+  for (int i = 0; i < 500; i++) cblas_dgemm(101, 111, 113, 2, 3, 4, i + 2, a, 7, b, 4, 0, c, 3);
   if (child) wait(0); else _exit(0);
   if (sdot_(&two, x, &two, x, &one) != 7) return 9;
   if (argc > 1) abort();

@@ -14,11 +14,11 @@ _NOTHING: frozenset[Expected] = frozenset()
 def expected_trace(library: Library, case: Case, parameters: Parameters) -> Trace | None:
     """The library's answer, which the case keeps for as long as the parameters stay."""
     known = case.derived.get("trace")
-    if known is None or known[0] is not parameters:
+    if known is None or known[0] is not parameters or known[2] is not library:
         try:
-            known = parameters, library.expected(case, parameters)
+            known = parameters, library.expected(case, parameters), library
         except Exception as error:  # the case's results are to be checked all the same
-            known = parameters, None
+            known = parameters, None, library
             case.derived["model error"] = describe_unexpected(error)
         case.derived["trace"] = known
     trace: Trace | None = known[1]

@@ -26,7 +26,8 @@ def entries_of(
     in_doubt |= {failure.case for failure in excused if failure.symptom.ends_the_case}
     for rule in rules:
         failing = {f.case for f in (*excused, *unexcused) if rule.accepts(f, facts(f.case))}
-        own = {case.id for case in rule.own_cases}
+        # An unstable entry's example may pass by chance.
+        own = {case.id for case in rule.own_cases if not rule.entry.unstable}
         own_that_ran = own.intersection(ran) if rule.is_at_home_on(device) else set()
         if failing or own_that_ran or any(rule.names(case, facts(case)) for case in ran):
             yield Entry(

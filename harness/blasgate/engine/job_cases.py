@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from random import Random
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -20,6 +21,12 @@ from blasgate.model.failure import Failure
 from blasgate_golden.case import Case, Overrides, parse_case
 from blasgate_golden.dispatch.trace import Parameters
 from blasgate_params.values import Values
+
+
+class JobCases(NamedTuple):
+    cases: list[Case]
+    parameters: Parameters
+    unfamiliar: frozenset[str] = frozenset()  # the ids of those that `accept` cannot have seen
 
 
 @cache
@@ -70,7 +77,9 @@ def _added(context: WorkerContext, job: Job, plain: Case, parameters: Parameters
                 yield table.as_accepted(row, parameters)
 
 
-def _reaching(context: WorkerContext, job: Job, model: Model, cases: list[Case]) -> list[Case]:
+def _reaching(
+    context: WorkerContext, job: Job, parameters: Parameters, cases: list[Case]
+) -> list[Case]:
     """The cases that get to the kernels or families which were named, if the model can tell."""
     table, renamed = context.accepted(job.routine)
     known = {name.lower() for name in (*context.library.kernels, *context.library.keys)}
@@ -78,17 +87,45 @@ def _reaching(context: WorkerContext, job: Job, model: Model, cases: list[Case])
     if (table and not table.section.follows_model) or not job.reaching <= known:
         return cases
 
-    def reaches(case: Case) -> bool:
+    def reaches(model: Model, case: Case) -> bool:
         if (trace := model.trace(case)) is None:
             return model.is_valid(case)
         kernels = (renamed.get(kernel, kernel) for kernel in trace.kernels)
         reached = *kernels, *families_at_work(context, trace)
         return not job.reaching.isdisjoint(name.lower() for name in reached)
 
-    return list(filter(reaches, cases))
+    # Also those that did before a fix, since they show it.
+    models = [
+        Model(each, parameters) for each in (context.library.for_generation(), context.library)
+    ]
+    return [case for case in cases if any(reaches(model, case) for model in models)]
 
 
-def cases_of(context: WorkerContext, job: Job) -> tuple[list[Case], Parameters]:
+def _generated(context: WorkerContext, job: Job, plain: Case, parameters: Parameters) -> JobCases:
+    """Where rows have changed since they were accepted, the cases of that day run too."""
+
+    def sized_for(rows: Parameters) -> list[Case]:
+        library, effort = context.library.for_generation(), EFFORTS[job.effort]
+        device = context.device
+        return generate(library, plain, rows, effort, device, leads=job.leads, family=job.family)
+
+    cases, (table, _) = sized_for(parameters), context.accepted(job.routine)
+    accepted = table.parameters.get(job.precision) if table and job.with_table else None
+    unfamiliar: set[Case] = set()
+    if accepted and accepted.keys() == parameters.keys():
+        accepted = context.library.merged(accepted, plain.overrides)
+        if accepted != parameters:
+            familiar = [c for c in sized_for(accepted) if is_supported(context.library, c)]
+            unfamiliar = set(cases) - set(familiar)
+            cases += familiar
+    added = [c for c in _added(context, job, plain, parameters) if is_supported(context.library, c)]
+    cases = list(dict.fromkeys([*cases, *added]))
+    if job.reaching:
+        cases = _reaching(context, job, parameters, cases)
+    return JobCases(cases, parameters, frozenset(case.id for case in unfamiliar - set(added)))
+
+
+def cases_of(context: WorkerContext, job: Job) -> JobCases:
     """If the parameters cannot be applied, there is one case, whose check reports that."""
     listed = [parse_case(case) for case in job.listed or filter(None, [job.case])]
     plain = listed[0] if listed else job.plain_case
@@ -105,28 +142,14 @@ def cases_of(context: WorkerContext, job: Job) -> tuple[list[Case], Parameters]:
         plain = plain.with_overrides({**path.overrides(parameters), **plain.overrides})
         parameters = parameters_for(context, plain)
     if isinstance(parameters, Failure):
-        return [plain], {}
+        return JobCases([plain], {})
     if listed:
-        return listed, parameters
+        return JobCases(listed, parameters)
     if job.seed:
         model = Model(context.library, parameters)
-        return explored_cases(model, plain, context.device, random, job.seen), parameters
+        return JobCases(explored_cases(model, plain, context.device, random, job.seen), parameters)
     if job.sized_for:
-        theirs, _ = cases_of(context, replace(job, overrides=job.sized_for, sized_for={}))
+        theirs = cases_of(context, replace(job, overrides=job.sized_for, sized_for={})).cases
         ours = (case.with_overrides(plain.overrides) for case in theirs)
-        return [case for case in ours if is_supported(context.library, case)], parameters
-    effort = EFFORTS[job.effort]
-    cases = generate(
-        context.library,
-        plain,
-        parameters,
-        effort,
-        context.device,
-        leads=job.leads,
-        family=job.family,
-    )
-    added = (c for c in _added(context, job, plain, parameters) if is_supported(context.library, c))
-    cases = list(dict.fromkeys([*cases, *added]))
-    if job.reaching:
-        cases = _reaching(context, job, Model(context.library, parameters), cases)
-    return cases, parameters
+        return JobCases([c for c in ours if is_supported(context.library, c)], parameters)
+    return _generated(context, job, plain, parameters)

@@ -27,6 +27,7 @@ from blasgate_golden.case import Overrides, parse_case
 _MOST_FATAL_FAILURES, _MOST_MISHAPS = 3, 5
 _MOST_FATAL_FAILURES_OF_THE_BASE = 12
 _SAME_AS_BASE = "the base's row fails in the same way"
+_MAY_BE_KNOWN = "rows have changed since `accept`, and new cases fail with a known symptom"
 
 # The reason for which a failure is no finding, or nothing.
 Excuse = Callable[[Failure], str]
@@ -77,9 +78,14 @@ class JobRun:
         return next((rule for rule in self._rules if rule.accepts(failure, facts)), None)
 
     def _excuse_for(self, failure: Failure) -> str:
-        rule = self._rule_for(failure)
-        # Where nothing builds nothing is tested, whatever the other side does.
-        return rule.reason if rule else "" if failure.does_not_build else self._excuse(failure)
+        if rule := self._rule_for(failure):
+            return rule.reason
+        if failure.does_not_build:  # nothing is tested then, whatever the other side does
+            return ""
+        is_unfamiliar = self._opening and failure.case in self._opening.unfamiliar
+        if is_unfamiliar and any(failure.signature.symptom in r.symptoms for r in self._rules):
+            return _MAY_BE_KNOWN
+        return self._excuse(failure)
 
     def _base_fails_alike(self, failure: Failure) -> bool:
         if self._base is None or any(f.signature == failure.signature for f in self._failures):
@@ -101,6 +107,9 @@ class JobRun:
         """Files the failure as excused or not, and says whether it is."""
         if reason := self._excuse_for(failure):
             self._excused.append((failure, reason))
+            if reason is _MAY_BE_KNOWN:
+                what = (f"{self._job.routine}/{self._job.precision}",)
+                self._result.skipped.append(Skipped(self._job.device.label, reason, what))
         elif self._base_fails_alike(failure):
             self._excused.append((failure, _SAME_AS_BASE))
             self._result.leans_on_base = True
@@ -225,7 +234,7 @@ class JobRun:
         evidence.tasks_judged = int(finished)
 
     def _note_entries(self) -> None:
-        cases, parameters, _ = self._opening or Opening([], {})
+        cases, parameters, *_ = self._opening or Opening([], {})
         self._result.entries += entries_of(
             self._rules,
             self._job.device,

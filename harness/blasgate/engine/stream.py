@@ -28,6 +28,7 @@ class Opening(NamedTuple):
     cases: list[str]
     parameters: Parameters
     paths: frozenset[int] = frozenset()  # that random cases take
+    unfamiliar: frozenset[str] = frozenset()
 
 
 class Progress(NamedTuple):
@@ -96,15 +97,15 @@ def _outcome(model: Model, case: Case, result: CaseResult) -> Outcome:
 
 
 def list_job(context: WorkerContext, job: Job) -> list[str]:
-    return [case.id for case in cases_of(context, job)[0]]
+    return [case.id for case in cases_of(context, job).cases]
 
 
 def stream_job(context: WorkerContext, job: Job, start: int = 0) -> Iterator[Opening | Progress]:
     context.judges_kernels, context.measures_error = not job.is_recorded, job.measures_error
-    cases, parameters = cases_of(context, job)
+    cases, parameters, unfamiliar = cases_of(context, job)
     model = Model(context.library, parameters)
     paths = frozenset(path_number(model, case) for case in cases if job.seed and len(cases) > 1)
-    yield Opening([case.id for case in cases], parameters, paths)
+    yield Opening([case.id for case in cases], parameters, paths, unfamiliar)
     waiting = deque(cases[start:])
     del cases  # so that each case's index maps are freed once it has run
     news, due = _News(context), 0.0

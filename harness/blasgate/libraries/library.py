@@ -188,6 +188,13 @@ class Library(ABC):
         """The launches that a valid call must make. None leaves its dispatch unchecked."""
         return None
 
+    def for_generation(self) -> "Library":
+        """The adapter whose model makes the cases, if `expected` depends on the build.
+
+        A project's known failures are among these cases, so they must not change with a fix.
+        """
+        return self
+
     def unreachable(self, device: Device) -> Mapping[str, str]:
         """Kernels that no case can reach on this device, each with the reason."""
         return {}

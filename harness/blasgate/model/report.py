@@ -268,4 +268,6 @@ class Report(msgspec.Struct):
             return "1 finding" if count == 1 else f"{count} findings"
         if self.status:
             return "incomplete" if self.evidence.tasks_judged or self.cases else "not run"
+        if self.command == "accept":
+            return "accepted"
         return "nothing found in what was judged" if self.skipped else "passed"

@@ -3,6 +3,7 @@
 import ctypes
 import os
 from collections.abc import Callable, Collection, Mapping
+from copy import copy
 from functools import partial
 from math import prod
 from types import MappingProxyType
@@ -181,6 +182,11 @@ class CLBlast(Library):
 
     def expected(self, case: Case, parameters: Parameters) -> Trace:
         return dispatch.expected(case, parameters, self.defects)
+
+    def for_generation(self) -> Library:
+        unfixed = copy(self)
+        unfixed.defects = frozenset(Defect)
+        return unfixed
 
     def unreachable(self, device: Device) -> Mapping[str, str]:
         return dispatch.UNREACHABLE

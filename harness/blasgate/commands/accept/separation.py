@@ -1,4 +1,4 @@
-"""Finds a few conditions that hold for many of a routine's failing cases, and for no passing one."""
+"""Finds a few conditions that hold for many failing cases, and for no passing one."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence

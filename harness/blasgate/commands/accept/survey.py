@@ -51,7 +51,7 @@ class Survey:
         return replace(job, also=(*job.also, *ids), with_table=False)
 
     def _own_cases_left(self) -> Iterator[Job]:
-        """Those of the entries that no job has come to. Without them, none could be called stale."""
+        """The entries' own cases that no job has come to. They tell whether one is stale."""
         for device in self._engine.devices:
             ran = {s.cell for s in self.sightings.of(ROUTINES) if s.device == device}
             cases = (

@@ -115,13 +115,12 @@ def section_for(
     rows += list(_witnesses(rows, sightings, in_detail=False))
     launches = _rows_not_seen(earlier, parameters, renamed) if earlier else {}
     launches |= {row.case: row.outcome.kernels for row in rows}
-    letters = {case.precision.letter for case in launches}
     return Section(
         device=device,
         routine=routine.name,
         follows_model=follows_model,
         renamed=renamed if follows_model else {},
-        parameters={p: parameters[p] for p in PRECISIONS if p in letters and parameters.get(p)},
+        parameters={p: parameters[p] for p in PRECISIONS if parameters.get(p)},
         launches={
             case.id: listing(launches[case], sys.maxsize) for case in sorted(launches, key=_order)
         },

@@ -53,7 +53,7 @@ def _refuse_inexpressible(case: Case, failure: Failure | None) -> None:
 
 
 def run_repro(options: ReproOptions, text: str, remark: Callable[[str], None]) -> str:
-    """The case runs first, so that the program looks for the fault that it has, and for no other."""
+    """The case runs first, so that the program looks for its fault and for no other."""
     subject = given_parameters.subject_of(options)
     (case,) = selection.cases_named("repro", [text])
     case = GivenParameters(options, subject).applied_to(case)
