@@ -255,7 +255,7 @@ class _Bench:
             other.worker.start()
         devices = engine.open(self._options.device)
         self._others_devices = {device: self._connect_other(device) for device in devices}
-        self._report.devices = [device.label for device in devices]
+        engine.describe(self._report)
         files = [
             Baselines(self._options.baselines, self._library.name, device) for device in devices
         ]

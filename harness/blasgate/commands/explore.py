@@ -120,7 +120,7 @@ class _Exploration:
             self._run(list(self._round(number, runnable)), owed=1 if number == 0 else 0)
             if self._seconds >= self._options.budget:
                 break
-        report.devices = [device.label for device in devices]
+        engine.describe(report)
         report.plan = digest_of(self._seed, wanted, engine.known.digest)
         report.fingerprint = engine.fingerprint
         ran = {cell.routine for cell in report.cells}

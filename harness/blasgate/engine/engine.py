@@ -22,7 +22,7 @@ from blasgate.errors import BlasgateError
 from blasgate.grouping import grouped
 from blasgate.model.device import Device, DeviceKind
 from blasgate.model.failure import CallFailed
-from blasgate.model.report import Setting
+from blasgate.model.report import Report, Setting
 from blasgate.model.symptoms import Signature
 from blasgate_golden.case import Case
 
@@ -119,6 +119,11 @@ class Engine:
             driver="" if device.is_host else device.driver,
             limits={} if device.is_host else limits | {"memory": device.memory_bytes},
         )
+
+    def describe(self, report: Report) -> None:
+        """Notes the devices that are open, and what is tested on them."""
+        report.devices = [device.label for device in self.devices]
+        report.settings = [self.setting(device) for device in self.devices]
 
     def counterpart(self, device: Device, other: "Engine") -> Device:
         """Connects the other side of a comparison: on this device, unless either is on the host."""

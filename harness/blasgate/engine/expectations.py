@@ -30,7 +30,7 @@ def device_word(device: Device) -> str:
     On a CPU that is the compiler, since hosted runners change their processors.
     """
     if device.is_host:
-        return device.kernel_set.lower()
+        return f"({device.kernel_set.lower()})" if device.kernel_set else ""  # Ryzen is no Zen
     if device.kind in (DeviceKind.CPU, DeviceKind.SIMULATOR):
         return device.platform.split()[0].lower()
     return device.name.lower()

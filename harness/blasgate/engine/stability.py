@@ -3,25 +3,29 @@
 from collections.abc import Callable, Sequence
 
 from blasgate.engine.results import JobResult
+from blasgate.model.symptoms import CHANCE, Symptom
 
 _RERUNS = 3
 
 
-def vary(runs: Sequence[JobResult]) -> bool:
-    """They are recorded runs of one job."""
-    symptoms = {outcome.case: outcome.symptoms for outcome in runs[0].outcomes}
-    return any(
-        symptoms.get(outcome.case, outcome.symptoms) != outcome.symptoms
-        or any(failure.intermittent for failure in outcome.failures)
-        for run in runs
-        for outcome in run.outcomes
-    )
+def by_chance(runs: Sequence[JobResult]) -> set[str]:
+    """The symptoms that come and go among these recorded runs of one job."""
+    first, varying = {outcome.case: outcome.symptoms for outcome in runs[0].outcomes}, set[str]()
+    for outcome in (outcome for run in runs for outcome in run.outcomes):
+        varying |= first.get(outcome.case, outcome.symptoms) ^ outcome.symptoms
+        varying |= {f.signature.symptom for f in outcome.failures if f.intermittent}
+    return varying
+
+
+def and_their_kin(varying: set[str]) -> set[str]:
+    """What else the same stray access may come to. A hang alone may be a busy machine's."""
+    return varying | set(CHANCE) if varying - {Symptom.HANG} else varying
 
 
 def with_reruns(first: JobResult, rerun: Callable[[], JobResult]) -> list[JobResult]:
     """A job that does damage runs a few times more, or until its results vary."""
     runs = [first]
     if first.is_judged and any(outcome.is_damaged for outcome in first.outcomes):
-        while len(runs) <= _RERUNS and not vary(runs):
+        while len(runs) <= _RERUNS and not by_chance(runs):
             runs.append(rerun())
     return runs

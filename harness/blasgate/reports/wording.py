@@ -199,9 +199,13 @@ def _workload_line(workload: Workload) -> str:
     )
 
 
-def _setting_lines(setting: Setting) -> Iterator[str]:
+def build_of(setting: Setting) -> str:
     library = " ".join(filter(None, (setting.library, setting.version)))
-    line = f"Tested: {library} (sha256 {setting.sha256[:12]}) on {setting.device}"
+    return f"{library} (sha256 {setting.sha256[:12]})"
+
+
+def _setting_lines(setting: Setting) -> Iterator[str]:
+    line = f"Tested: {build_of(setting)} on {setting.device}"
     if limits := setting.limits:
         line += f", driver {setting.driver}, work-groups of {limits['work_group']}"
         line += f", {byte_count(limits['local_memory'])} of local memory"

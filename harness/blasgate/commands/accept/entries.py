@@ -10,10 +10,11 @@ from blasgate.commands.accept.separation import Description, Members, Separator,
 from blasgate.commands.accept.sightings import Sighting
 from blasgate.engine.expectations import device_word
 from blasgate.engine.known import KnownEntry, Rule
+from blasgate.engine.stability import and_their_kin
 from blasgate.grouping import grouped
 from blasgate.libraries.interface import Library
 from blasgate.model.failure import Failure
-from blasgate.model.symptoms import CHANCE, DAMAGE
+from blasgate.model.symptoms import DAMAGE
 from blasgate_golden.precisions import PRECISIONS
 
 _MOSTLY_SOUND = 0.2  # the share of a job's cases that may fail
@@ -112,7 +113,9 @@ class _OnOneDevice:
             letters = _letters([*alike, *(fault.sighting for fault in inside)])
             entry = replace(_described(inside, description), precisions=letters)
             reason = inside[0].reason or "it fails by chance, as from a race or a stray access"
-            yield replace(entry, reason=reason, symptoms=" ".join(sorted(CHANCE)), unstable=True)
+            seen = {fault.failure.signature.symptom for fault in inside}
+            symptoms = " ".join(sorted(and_their_kin(seen) if members else seen))
+            yield replace(entry, reason=reason, symptoms=symptoms, unstable=True)
 
     def _by_kernels(self, faults: Sequence[Fault]) -> Description:
         """The least used kernel of each failing call."""
@@ -123,13 +126,11 @@ class _OnOneDevice:
 
     def entries(self, faults: Sequence[Fault]) -> Iterator[KnownEntry]:
         """For faults of one sort."""
-        if by_chance := [
-            f for f in faults if f.sighting.is_unstable and f.failure.symptom in DAMAGE
-        ]:
-            for entry in self._unstable_entries(by_chance):
-                rule = Rule(0, entry, self._library)
-                faults = [f for f in faults if f.failure not in f.sighting.accepted_by(rule)]
-                yield entry
+        by_chance = [f for f in faults if f.failure.signature.symptom in f.sighting.by_chance]
+        for entry in self._unstable_entries(by_chance):
+            rule = Rule(0, entry, self._library)
+            faults = [f for f in faults if f.failure not in f.sighting.accepted_by(rule)]
+            yield entry
         symptoms = {fault.failure.signature.symptom for fault in faults}
         every = self._members(faults)
         while faults and (description := self._describe(faults, symptoms, every)):

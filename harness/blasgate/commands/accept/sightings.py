@@ -8,7 +8,7 @@ from blasgate.engine.conditions import Facts, facts_of
 from blasgate.engine.jobs import Job
 from blasgate.engine.known import Rule
 from blasgate.engine.results import JobResult
-from blasgate.engine.stability import vary
+from blasgate.engine.stability import by_chance
 from blasgate.model.device import Device
 from blasgate.model.failure import Failure
 from blasgate.model.outcome import Outcome
@@ -22,7 +22,7 @@ class Sighting:
     device: Device
     outcome: Outcome  # with the failures of all its runs
     parameters: Parameters
-    is_unstable: bool = False  # which cases of its job fail varies from run to run
+    by_chance: frozenset[str] = frozenset()  # the symptoms that come and go in its job
 
     @cached_property
     def case(self) -> Case:
@@ -77,8 +77,9 @@ class Sightings:
     def add(self, job: Job, runs: Sequence[JobResult]) -> None:
         for result in runs:
             self._add(job, result)
-        for outcome in runs[0].outcomes if vary(runs) else ():
-            self._all[job.device.slot, outcome.case].is_unstable = True
+        varying = by_chance(runs)
+        for outcome in runs[0].outcomes:
+            self._all[job.device.slot, outcome.case].by_chance |= varying
 
     def _add(self, job: Job, result: JobResult) -> None:
         if not (job.overrides or job.path or job.case) and job.variant is None:

@@ -14,7 +14,7 @@ from blasgate.engine.known import KnownFailures
 from blasgate.engine.result_cache import cached_result
 from blasgate.engine.results import JobResult
 from blasgate.engine.runner import JobRun
-from blasgate.engine.stability import vary, with_reruns
+from blasgate.engine.stability import and_their_kin, by_chance, with_reruns
 from blasgate.engine.stream import list_job
 from blasgate.engine.worker import Worker
 from blasgate.errors import BlasgateError
@@ -78,9 +78,9 @@ class _Reference:
         return [skipped for skipped in result.skipped if skipped.blocks]
 
     @cached_property
-    def is_unstable(self) -> bool:
-        """Whether it is chance which of the job's cases fail. Finding out runs them again."""
-        return bool(self._first_run and vary(with_reruns(*self._first_run)))
+    def by_chance(self) -> set[str]:
+        """The symptoms that may come and go in the job. Finding out runs it again."""
+        return and_their_kin(by_chance(with_reruns(*self._first_run))) if self._first_run else set()
 
     def outcome(self, case: str) -> Outcome | None:
         return self._outcomes.get(case)
@@ -127,10 +127,8 @@ class Against:
         # Which of their cases fail is chance, so the other side's passing one says nothing.
         self._unstable = KnownFailures([r for r in engine.known.rules if r.entry.unstable])
 
-    def connect(self, devices: Sequence[Device]) -> list[Device]:
-        """Gives the other side's devices."""
+    def connect(self, devices: Sequence[Device]) -> None:
         self._devices = {device: self._engine.counterpart(device, self.other) for device in devices}
-        return list(self._devices.values())
 
     def _reference(self, job: Job, worker: Worker) -> _Reference:
         theirs = Job(
@@ -155,7 +153,7 @@ class Against:
             if theirs := reference.asked(failure.case):
                 if theirs.fails_like(failure):
                     return _FAILS_ALIKE
-                return _BY_CHANCE if failure.symptom in CHANCE and reference.is_unstable else ""
+                return _BY_CHANCE if failure.signature.symptom in reference.by_chance else ""
             # What the other side lacks can only have been accepted.
             facts = facts_of(parse_case(failure.case), {})
             return next((rule.reason for rule in rules if rule.accepts(failure, facts)), "")
@@ -173,6 +171,6 @@ class Against:
         ]
         by_luck = [d for d in differences if d.kind is DifferenceKind.FIXED and d.before in CHANCE]
         still_fails = any(outcome.is_damaged for outcome in result.outcomes)
-        if by_luck and still_fails and reference.is_unstable:
+        if by_luck and still_fails and reference.by_chance:
             differences = [d for d in differences if d.kind is DifferenceKind.DISPATCH]
         return result, differences

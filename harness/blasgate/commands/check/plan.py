@@ -21,6 +21,7 @@ from blasgate.errors import BlasgateError
 from blasgate.files import digest_of
 from blasgate.model.device import DeviceKind
 from blasgate.model.report import Entry, Report, Skipped
+from blasgate.reports import wording
 
 
 class Check:
@@ -106,6 +107,9 @@ class Check:
         yield from (*subject.library.remarks, *request.remarks(self.engine.devices))
         if subject.known_file and not subject.known:
             yield f"With the expectations in {subject.known_file}."
+        if self._against:
+            theirs = self._against.other.setting(self.engine.devices[0])
+            yield f"The other side: {wording.build_of(theirs)}."
         if request.changed_kernels:
             yield f"Kernels whose source has changed: {', '.join(request.changed_kernels)}."
 

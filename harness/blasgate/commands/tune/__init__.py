@@ -132,7 +132,7 @@ def run_tune(options: TuneOptions, show: Show) -> Report:
             raise BlasgateError(
                 f"nothing is selected: no family has these routines and precisions{reasons}"
             )
-        report.devices = [device.label for device in devices]
+        engine.describe(report)
         report.skipped = [*plan.skipped, *plan.unmet(targets)]
         report.plan = digest_of([(target.device.slot, target.name) for target in targets])
         report.fingerprint = engine.fingerprint
