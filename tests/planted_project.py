@@ -1,6 +1,7 @@
 """A small OpenCL library whose builds are files of words: `planted_project:Project@FILE`."""
 
 import os
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,8 @@ class _Connection(Connection):
         name = ("fours" if "renamed" in words else "whole") if is_whole else "any_size"
         error = ("strides" in words and args.x_inc > 1) or ("offsets" in words and args.y_off > 0)
         error |= "flaky" in words and is_whole and os.urandom(1)[0] < 128
+        if "crashes" in words and args.x_inc == 3 and args.n == 7:
+            os.abort()
         arguments = [np.float32(call.scalars["alpha"])]
         for operand, placed in call.placed.items():
             arguments += call.buffers[operand], np.int32(placed.offset), np.int32(placed.step)
@@ -53,6 +56,7 @@ class Project(Library):
 
     def __init__(self, location):
         self.words = Path(location).read_text().split()
+        self.step = 8 if "known-fix" in self.words else 4
 
     def has(self, routine, precision):
         return (routine, precision) == ("axpy", "s")
@@ -70,9 +74,14 @@ class Project(Library):
             return None
         trace, args = Trace(parameters), case.args
         assert "bad-model" not in self.words
-        is_whole = trace.takes("whole", {"4 divides n": args.n % 4 == 0, "0": args.x_off == 0})
+        is_whole = trace.takes("whole", {"n fits": args.n % self.step == 0, "0": args.x_off == 0})
         trace.launch("whole" if is_whole else "any_size")
         return trace
+
+    def for_generation(self):
+        unfixed = copy(self)
+        unfixed.step = 4
+        return unfixed
 
     def fingerprint(self):
         return " ".join(self.words).encode()

@@ -77,6 +77,11 @@ def test_accepted_dispatch_is_kept_to(model):
     assert run(blasgate.check, *model, "eights", **quick).status == 0
 
 
+def test_a_fix_that_the_model_knows_needs_no_new_table():
+    run(blasgate.accept, "modelled", tier="quick")
+    assert run(blasgate.check, "modelled", "eights", "known-fix", tier="quick").status == 0
+
+
 def test_results_are_checked_whatever_dispatch_does():
     report = run(blasgate.check, "modelled", "renamed", "offsets", tier="quick")
     assert symptoms(report) == ["wrong-kernel", "wrong-values"]

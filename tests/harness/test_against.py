@@ -26,6 +26,12 @@ def test_only_a_new_failure_is_a_finding_even_beside_an_old_one_of_its_symptom()
     assert "y_off" in finding.case and "x_inc" not in finding.case and "--against" in finding.replay
 
 
+def test_a_failure_that_a_crash_has_hidden_is_not_new(sound_cache):
+    case = "axpy/s/n=7,x_inc=3"
+    assert compare("strides", "strides crashes", case=case).status == 0
+    assert compare("strides crashes", "strides", case=case).status == 1
+
+
 def test_what_else_has_changed_is_listed():
     report = compare("modelled renamed sloppy", "modelled strides")
     lines = "\n".join(wording.remarks(report))

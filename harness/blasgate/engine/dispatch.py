@@ -102,6 +102,12 @@ def _objection(
     return f"it launched {strangers[0]}, which its accepted dispatch lacks" if strangers else ""
 
 
+def _shows_a_fix(context: WorkerContext, case: Case, model: Trace) -> bool:
+    """Whether the model has this call go another way since the build has fixed a defect."""
+    unfixed = context.library.for_generation().expected(case, model.parameters)
+    return unfixed is not None and unfixed.kernels != model.kernels
+
+
 def check_dispatch(context: WorkerContext, case: Case, launches: Sequence[Launch]) -> Dispatch:
     parameters, kernels = context.apply(case), tuple([launch.kernel for launch in launches])
     model = expected_trace(context.library, case, parameters)
@@ -110,9 +116,10 @@ def check_dispatch(context: WorkerContext, case: Case, launches: Sequence[Launch
     if model is None and context.judges_kernels and not is_tabled:
         error = model_error(case)
         return Dispatch(gap=Gap(error, blocks=True) if error else NO_MODEL)
-    if context.judges_kernels and (
-        message := _objection(case, parameters, kernels, model, table, renamed)
-    ):
+    message = _objection(case, parameters, kernels, model, table, renamed)
+    if message and model and not is_tabled and _shows_a_fix(context, case, model):
+        message = _objection(case, parameters, kernels, model, None, renamed)
+    if message and context.judges_kernels:
         failure = Failure(
             symptom=Symptom.WRONG_KERNEL, message=message, case=case.id, kernels=kernels
         )

@@ -147,15 +147,19 @@ class Engine:
         *,
         known: KnownFailures | None = None,
         excuse: Excuse = lambda failure: "",
+        familiar: Iterable[Signature] = (),
     ) -> JobResult:
         """`known` stands in for the subject's own known failures."""
         shrunk = self._shrunk.setdefault(job.device.slot, set())
-        return JobRun(worker or self.worker, job, known or self.known, excuse=excuse).run(shrunk)
+        worker, known = worker or self.worker, known or self.known
+        return JobRun(worker, job, known, excuse=excuse, familiar=familiar).run(shrunk)
 
-    def record_job(self, job: Job, worker: Worker | None = None) -> JobResult:
+    def record_job(
+        self, job: Job, worker: Worker | None = None, familiar: Iterable[Signature] = ()
+    ) -> JobResult:
         """Runs every case, whatever fails, and keeps what became of each."""
         job = replace(job, is_recorded=True)
-        return self.run_job(job, worker, excuse=lambda failure: "recorded")
+        return self.run_job(job, worker, excuse=lambda failure: "recorded", familiar=familiar)
 
     def run[T](
         self, jobs: Sequence[Job], work: Callable[[Job, Worker], T]

@@ -8,6 +8,7 @@ from blasgate.engine.subject import Subject
 from blasgate.model.device import DeviceKind
 from blasgate.model.outcome import Outcome
 from blasgate.model.report import Cell, Coverage, Entry, Evidence, Finding, Report, Scratch, Skipped
+from blasgate.model.symptoms import Signature, Symptom
 
 
 class JobResult(msgspec.Struct, kw_only=True):
@@ -30,6 +31,12 @@ class JobResult(msgspec.Struct, kw_only=True):
     @property
     def is_judged(self) -> bool:
         return bool(self.evidence.tasks_judged)
+
+    @property
+    def steady_crashes(self) -> set[Signature]:
+        """Of a job that was recorded."""
+        failures = (failure for outcome in self.outcomes for failure in outcome.failures)
+        return {f.signature for f in failures if f.symptom is Symptom.CRASH and not f.intermittent}
 
     def as_report(self, job: Job, subject: Subject) -> Report:
         device, library = job.device, subject.library

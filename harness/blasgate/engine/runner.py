@@ -1,6 +1,6 @@
 """The parent's side of a job: survives the worker's death, and decides what is excused."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from blasgate.cases.support import invalidity_of
@@ -59,8 +59,12 @@ class JobRun:
         known: KnownFailures,
         base: Overrides | None = None,
         excuse: Excuse = lambda failure: "",
+        familiar: Iterable[Signature] = (),
     ) -> None:
-        """With `base`, a failure is excused if its case fails alike under those overrides."""
+        """With `base`, a failure is excused if its case fails alike under those overrides.
+
+        `familiar` crashes have been confirmed elsewhere, and need not be again.
+        """
         self._worker, self._job, self._base = worker.on(job.device), job, base
         self._rules = known.concerning(job.routine, job.precision, job.device)
         self._excuse = excuse
@@ -70,7 +74,7 @@ class JobRun:
         self._pending: list[Failure] = []  # not yet excused or counted
         self._failures: list[Failure] = []
         self._excused: list[tuple[Failure, str]] = []
-        self._confirmed: set[Signature] = set()
+        self._confirmed = set(familiar)
 
     def _rule_for(self, failure: Failure) -> Rule | None:
         parameters = self._opening.parameters if self._opening else {}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from blasgate.engine.results import JobResult
-from blasgate.model.symptoms import CHANCE, Symptom
+from blasgate.model.symptoms import CHANCE, Signature, Symptom
 
 _RERUNS = 3
 
@@ -22,10 +22,13 @@ def and_their_kin(varying: set[str]) -> set[str]:
     return varying | set(CHANCE) if varying - {Symptom.HANG} else varying
 
 
-def with_reruns(first: JobResult, rerun: Callable[[], JobResult]) -> list[JobResult]:
-    """A job that does damage runs a few times more, or until its results vary."""
+def with_reruns(first: JobResult, rerun: Callable[[set[Signature]], JobResult]) -> list[JobResult]:
+    """A job that does damage runs a few times more, or until its results vary.
+
+    `rerun` gets the crashes that need no second confirmation.
+    """
     runs = [first]
     if first.is_judged and any(outcome.is_damaged for outcome in first.outcomes):
         while len(runs) <= _RERUNS and not by_chance(runs):
-            runs.append(rerun())
+            runs.append(rerun(first.steady_crashes))
     return runs

@@ -1,6 +1,6 @@
 """`check --against`: another build runs the same cases, and excuses the failures that it shares."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -25,10 +25,11 @@ from blasgate.model.failure import CallFailed, Failure
 from blasgate.model.launch import listing
 from blasgate.model.outcome import Outcome
 from blasgate.model.report import Difference, DifferenceKind, Skipped
-from blasgate.model.symptoms import CHANCE
+from blasgate.model.symptoms import CHANCE, Kind, Signature
 from blasgate_golden.case import parse_case
 
 _FAILS_ALIKE = "the other side fails alike"
+_FAILS_WORSE = "the other side fails in this case before it gets that far"
 _BY_CHANCE = "with these parameters, the other side fails at random"
 
 
@@ -46,7 +47,7 @@ class _Reference:
         self._engine, self._worker, self._job = engine, worker, job
         self._takes_overrides = takes_overrides
         self._outcomes: dict[str, Outcome] = {}
-        self._first_run: tuple[JobResult, Callable[[], JobResult]] | None = None
+        self._first_run: tuple[JobResult, Callable[[set[Signature]], JobResult]] | None = None
 
     @cached_property
     def _library(self) -> Library | None:
@@ -68,8 +69,13 @@ class _Reference:
         job = replace(self._job, listed=tuple(dict.fromkeys(twins.values())))
         key = digest_of(self._engine.fingerprint, job.device.fingerprint, job.listed)
 
-        def run() -> JobResult:
-            return JobRun(self._worker, job, KnownFailures(), excuse=lambda _: _FAILS_ALIKE).run()
+        def run(familiar: Iterable[Signature] = ()) -> JobResult:
+            known = KnownFailures()
+            result = JobRun(self._worker, job, known, None, lambda _: _FAILS_ALIKE, familiar).run()
+            # A crash that is confirmed is the library's, and will be there the next time.
+            failures = [failure for outcome in result.outcomes for failure in outcome.failures]
+            result.is_repeatable = not any(f.intermittent or f.kind is Kind.HANG for f in failures)
+            return result
 
         result = cached_result(key, run)
         self._first_run = self._first_run or (result, run)
@@ -82,6 +88,10 @@ class _Reference:
         """The symptoms that may come and go in the job. Finding out runs it again."""
         return and_their_kin(by_chance(with_reruns(*self._first_run))) if self._first_run else set()
 
+    @property
+    def crashes(self) -> set[Signature]:
+        return self._first_run[0].steady_crashes if self._first_run else set()
+
     def outcome(self, case: str) -> Outcome | None:
         return self._outcomes.get(case)
 
@@ -90,6 +100,15 @@ class _Reference:
         if case not in self._outcomes:
             self.run([case])
         return self.outcome(case)
+
+
+def _hides(theirs: Outcome, failure: Failure) -> bool:
+    """Whether a graver failure keeps the other side from showing this one."""
+    fatal = Kind.CRASH, Kind.HANG
+    if any(other.kind in fatal for other in theirs.failures):
+        return failure.kind not in fatal
+    is_grave = failure.symptom.ends_the_case or failure.kind in (*fatal, Kind.STRAY_WRITE)
+    return not is_grave and any(other.symptom.ends_the_case for other in theirs.failures)
 
 
 def _differences(job: Job, ours: Outcome, theirs: Outcome) -> Iterator[Difference]:
@@ -153,12 +172,16 @@ class Against:
             if theirs := reference.asked(failure.case):
                 if theirs.fails_like(failure):
                     return _FAILS_ALIKE
+                if _hides(theirs, failure):
+                    return _FAILS_WORSE
                 return _BY_CHANCE if failure.signature.symptom in reference.by_chance else ""
             # What the other side lacks can only have been accepted.
             facts = facts_of(parse_case(failure.case), {})
             return next((rule.reason for rule in rules if rule.accepts(failure, facts)), "")
 
-        result = self._engine.run_job(job, worker, known=self._unstable, excuse=excuse)
+        result = self._engine.run_job(
+            job, worker, known=self._unstable, excuse=excuse, familiar=reference.crashes
+        )
         for skip in skipped:
             reason = f"the other side, {self.other.subject.name}, was not judged: {skip.reason}"
             result.skipped.append(replace(skip, device=job.device.label, reason=reason))
