@@ -31,7 +31,7 @@ pytestmark = pytest.mark.skipif(
 def status_of(text, library=None):
     """Builds it by the line at its top, and runs it."""
     Path("repro.c").write_text(text)
-    line = re.search(r"\*   (cc .*)", text)[1] if library is None else f"cc repro.c {library} -lm"
+    line = re.search(r"\*   (.*cc .*)", text)[1] if library is None else f"cc repro.c {library} -lm"
     subprocess.run(f"{line} -o repro -Wall -Wno-unused -Werror", shell=True, check=True)
     return subprocess.run("./repro", capture_output=True).returncode
 
@@ -48,6 +48,13 @@ def test_a_program_fails_with_the_fault_and_passes_without(case):
     text = blasgate.repro(case, library=str(GSL))
     assert len(text) < 9000 and status_of(text) == 1
     assert status_of(text, f"{NETLIB} -Wl,-rpath,{NETLIB.parent}") == 0
+
+
+def test_a_copy_of_a_library_is_not_taken_for_the_systems():
+    Path("build").mkdir()
+    status_of(blasgate.repro("sdot/n=1", library=shutil.copy(GSL, "build/copy.so")))
+    loaded = subprocess.run("./repro", capture_output=True, text=True).stdout.splitlines()[0]
+    assert Path(loaded).resolve() == Path("build/copy.so").resolve()
 
 
 def test_programs_agree_with_the_check():

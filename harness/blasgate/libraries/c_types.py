@@ -1,6 +1,11 @@
-"""What the C APIs of BLAS libraries have in common."""
+"""What the C APIs of BLAS libraries have in common. It imports no numpy, which brings a BLAS."""
 
 import ctypes
+from enum import Enum, auto
+
+PREFIXES = ("", "scipy_")
+CBLAS_SUFFIXES = ("", "64_", "_64")
+FORTRAN_SUFFIXES = ("_", "_64_", "64_", "_64")
 
 # CBLAS's values for each option, which CLBlast extends.
 # fmt: off
@@ -13,6 +18,20 @@ ENUMS = {
     "correlation": 151, "convolution": 152,
 }
 # fmt: on
+
+
+class Style(Enum):
+    CLBLAST = auto()
+    CBLAS = auto()
+    FORTRAN = auto()
+
+
+def host_symbol(style: Style, stem: str, prefix: str = "", suffix: str = "") -> str:
+    if style is Style.FORTRAN:
+        return f"{prefix}{stem}{suffix}"
+    # CBLAS gives complex results through a pointer.
+    through_pointer = "_sub" if stem.endswith(("dotu", "dotc")) else ""
+    return f"{prefix}cblas_{stem}{through_pointer}{suffix}"
 
 
 class _Complex(ctypes.Structure):

@@ -5,11 +5,9 @@ from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
+from blasgate.libraries.c_types import Style as Style
 from blasgate_golden.routine import SCALARS, Routine
 
-PREFIXES = ("", "scipy_")
-CBLAS_SUFFIXES = ("", "64_", "_64")
-FORTRAN_SUFFIXES = ("_", "_64_", "64_", "_64")
 # Absent from its API, or declared and not implemented.
 NOT_IN_CLBLAST = (
     *("rot", "rotg", "rotm", "rotmg", "tbsv", "tpsv"),
@@ -30,12 +28,6 @@ _ABSENT = ("had", "im2col", "col2im", "convgemm")
 EXTENSIONS = (*_RENAMED, "omatcopy", "sum", "amin", "max", "min")
 _REAL_ONLY = ("sum", "max", "min")
 _LETTERS = {"row": "R", "col": "C", "nonunit": "N", "unit": "U"}  # the others have their first
-
-
-class Style(Enum):
-    CLBLAST = auto()
-    CBLAS = auto()
-    FORTRAN = auto()
 
 
 class Part(Enum):
@@ -93,14 +85,6 @@ def stems_of(routine: Routine, letter: str) -> list[str]:
     if is_complex and name in ("nrm2", "asum"):
         return [_REAL_OF[letter] + name]
     return [letter + stem for stem in _RENAMED.get(name, (name,))]
-
-
-def host_symbol(style: Style, stem: str, prefix: str = "", suffix: str = "") -> str:
-    if style is Style.FORTRAN:
-        return f"{prefix}{stem}{suffix}"
-    # CBLAS gives complex results through a pointer.
-    through_pointer = "_sub" if stem.endswith(("dotu", "dotc")) else ""
-    return f"{prefix}cblas_{stem}{through_pointer}{suffix}"
 
 
 def fortran_letter(option: str) -> str:

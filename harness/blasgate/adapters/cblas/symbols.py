@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from blasgate.libraries.signatures import (
+from blasgate.libraries.c_types import (
     CBLAS_SUFFIXES,
     FORTRAN_SUFFIXES,
     PREFIXES,

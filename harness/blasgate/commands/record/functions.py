@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from blasgate.cases.layout import laid_out
-from blasgate.libraries import signatures
+from blasgate.libraries import c_types, signatures
 from blasgate.libraries.c_types import ENUMS
 from blasgate.libraries.signatures import Parameter, Part, Style
 from blasgate_golden.case import Case, CaseError, parse_case
@@ -83,9 +83,9 @@ def _host_symbols(routine: Routine, letter: str, style: Style) -> list[str]:
     is_fortran = style is Style.FORTRAN
     if routine.batching == "listed" or (is_fortran and routine.name in _NO_FORTRAN):
         return []
-    suffixes = signatures.FORTRAN_SUFFIXES if is_fortran else signatures.CBLAS_SUFFIXES
-    spellings = product(signatures.stems_of(routine, letter), signatures.PREFIXES, suffixes)
-    return [signatures.host_symbol(style, *spelling) for spelling in spellings]
+    suffixes = c_types.FORTRAN_SUFFIXES if is_fortran else c_types.CBLAS_SUFFIXES
+    spellings = product(signatures.stems_of(routine, letter), c_types.PREFIXES, suffixes)
+    return [c_types.host_symbol(style, *spelling) for spelling in spellings]
 
 
 def _functions() -> Iterator[Function]:

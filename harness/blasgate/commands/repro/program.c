@@ -133,6 +133,10 @@ static void check(Buffer *b, const double *wanted, const double *allowed, int is
 {% endif %}
       int is_same = got == right{{ " && !signbit(got) == !signbit(right)" if checks_signs }};
       int is_near = allowed[j] > 0 && (isinf(allowed[j]) || fabs(got - right) <= allowed[j]);
+{% if case.precision.is_complex %}
+      /* Which part of a complex number is not finite depends on how a product is written. */
+      if (b->parts == 2 && !isfinite(wanted[j])) is_near = !isfinite(got + get(b, i ^ 1));
+{% endif %}
       if (!(is_same || is_near || (isnan(got) && isnan(right))))
         FAIL("%s[%ld] is %.17g, and should be %.17g", b->name, i / b->parts, got, right);
     } else if (!(is_inside && is_open) && memcmp(image + byte, b->copy + byte, b->bytes)) {
@@ -215,6 +219,9 @@ int main(int argc, char **argv) {
     NEED(!setenv("REPRO_IS_SET_UP", "1", 1) && !execv("/proc/self/exe", argv));
   }
 {% endif %}
+  Dl_info library;
+  if (dladdr(dlsym(RTLD_DEFAULT, "{{ function.symbol }}"), &library)) puts(library.dli_fname);
+  fflush(stdout);
 {% if is_opencl %}
   open_device();
 {% endif %}

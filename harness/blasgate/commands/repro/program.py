@@ -8,6 +8,7 @@ from typing import NamedTuple
 import jinja2
 
 from blasgate.backends.fences import FENCE_BYTES, GUARD_AFTER, GUARD_BEFORE
+from blasgate.backends.loader import soname_of
 from blasgate.commands.repro.arrays import buffers_of, inputs_for
 from blasgate.commands.repro.call import CallText, literal
 from blasgate.engine import poison
@@ -50,11 +51,14 @@ def _numbers(values: Array) -> str:
 
 
 def _build_command(target: Target) -> str:
+    """The loader goes by a library's soname. Without a link of that name it would take another."""
     library = Path(target.function.file)
-    folder = str(library.parent)
-    words = ["cc", "repro.c", "-o", "repro", f"-L{folder}", f"-l:{library.name}"]
-    words += f"-Wl,-rpath,{folder}", *([] if target.device.is_host else ["-lOpenCL"]), "-lm"
-    return shlex.join(words)
+    folder, link, soname = str(library.parent), "", soname_of(library)
+    if soname and (library.parent / soname).resolve() != library.resolve():
+        folder, linking = "$ORIGIN/repro.lib", ["ln", "-sf", str(library), f"repro.lib/{soname}"]
+        link = f"mkdir -p repro.lib && {shlex.join(linking)} && "
+    words = ["cc", "repro.c", "-o", "repro", str(library), f"-Wl,-rpath,{folder}"]
+    return link + shlex.join([*words, *([] if target.device.is_host else ["-lOpenCL"]), "-lm"])
 
 
 def _data_kind(case: Case, failure: Failure | None) -> DataKind:
