@@ -1,5 +1,6 @@
 """The two commands that write C."""
 
+import math
 import re
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +16,7 @@ import blasgate
 from blasgate.cases.representatives import representatives
 from blasgate.commands.repro import _target
 from blasgate.commands.repro.program import c_string, program
+from blasgate.commands.tune.workload import gains_in_total
 from blasgate.engine.engine import Engine
 from blasgate.engine.jobs import Job
 from blasgate.engine.stream import list_job
@@ -154,6 +157,16 @@ def test_a_long_workload_is_timed_by_few_cases_of_the_same_work():
     totals = [sum(work(case)[0] * count for case, count in each.items()) for each in (counts, few)]
     assert len(few) < 20 and few.total() == counts.total()
     assert totals[1] == pytest.approx(totals[0], rel=0.01)
+
+
+@pytest.mark.parametrize(("count", "gains"), [(100, True), (1, False)])
+def test_a_frequent_calls_gain_outweighs_a_rare_ones_loss(count, gains):
+    def pair(case, ratio):
+        estimate = SimpleNamespace(value=math.log(ratio), high=math.log(1.05 * ratio))
+        return SimpleNamespace(case=parse_case(case), seconds=ratio, estimate=estimate)
+
+    pairs = [pair("axpy/s/n=1", 0.8), pair("axpy/s/n=2", 2)]
+    assert gains_in_total(pairs, {pairs[0].case: count, pairs[1].case: 1}) == gains
 
 
 def test_bench_and_tune_weigh_by_the_counts(quiet):

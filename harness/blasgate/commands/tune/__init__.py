@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from math import prod
 from pathlib import Path
 
 from blasgate.commands import selection
@@ -71,6 +72,8 @@ class _Plan:
         trials = _trials(self._library, key, precision, device, [*self._shapes, *counts])
         if workload and not counts and set(trials.tuned).isdisjoint(self._shapes):
             return None
+        if counts:  # other shapes are not the program's concern
+            trials = Trials(trials.tuned, [])
         weight = workload.weight_of(key, precision) if workload and not self._shapes else 1
         return Target(device, key, precision, trials, bool(self._options.family), counts, weight)
 
@@ -125,8 +128,8 @@ def run_tune(options: TuneOptions, show: Show) -> Report:
             for device in (devices if plan.recorded else ())
         }
         targets = [t for device in devices for t in plan.targets(device, workloads.get(device))]
-        # The light ones go first, since what they leave of their time goes to the rest.
-        targets.sort(key=lambda target: target.weight)
+        if workloads:  # a small space is soon exhausted, and leaves its time to the rest
+            targets.sort(key=lambda t: prod(map(len, engine.library.family(t.key).space.values())))
         if not targets:
             reasons = "".join(f"; {skipped.reason}" for skipped in plan.skipped[:1])
             raise BlasgateError(

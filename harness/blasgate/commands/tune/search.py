@@ -13,6 +13,7 @@ from blasgate.commands.delivery import Show
 from blasgate.commands.gate.replay import Replay, Replayer
 from blasgate.commands.tune.candidates import candidates
 from blasgate.commands.tune.journal import Journal
+from blasgate.commands.tune.workload import gains_in_total
 from blasgate.engine.context import WorkerContext
 from blasgate.engine.engine import Engine
 from blasgate.engine.resident import verify
@@ -158,11 +159,16 @@ class Search:
         return [pair for pair in pairs if not pair.fails_on_both_sides]
 
     def _wins(self, journal: Journal, values: Values, seconds: float, incumbent: Values) -> bool:
-        """Whether a fast candidate is no slower on any trial, and passes the gate's replay."""
+        """Whether a fast candidate wins a paired run, and passes the gate's replay."""
         target, pairs = self._target, self._race(values, incumbent)
         verdicts = [pair.verdict for pair in pairs]
         if failure := next((pair.failure for pair in pairs if pair.failure), None):
             self._record(journal, values, _Rejection.of(failure))
+        elif target.counts:
+            if not gains_in_total(pairs, target.counts):
+                journal.add(values, seconds, "no faster on the whole workload", lost=True)
+            else:
+                return self._is_proved(journal, values, incumbent, pairs)
         elif TimingVerdict.SLOWER in verdicts:
             slow = pairs[verdicts.index(TimingVerdict.SLOWER)].case.with_overrides({})
             journal.add(values, seconds, f"slower: on {slow.id}", lost=True)
@@ -173,12 +179,14 @@ class Search:
             self._report.skipped.append(target.skipped(reason, blocks=False))
         elif TimingVerdict.FASTER not in verdicts[: len(target.trials.tuned)]:
             journal.add(values, seconds, "no faster than the row in effect", lost=True)
-        elif self._replays_cleanly(journal, values, incumbent):
-            self._report.timings += (timing_of(pair, target.device) for pair in pairs)
-            return True
+        else:
+            return self._is_proved(journal, values, incumbent, pairs)
         return False
 
-    def _replays_cleanly(self, journal: Journal, values: Values, incumbent: Values) -> bool:
+    def _is_proved(
+        self, journal: Journal, values: Values, incumbent: Values, pairs: list[Comparison]
+    ) -> bool:
+        """Whether the gate's replay finds nothing. If so, its timings go into the report."""
         replay = Replay(
             self._target.device, self._family, self._target.precision, values, incumbent
         )
@@ -189,6 +197,8 @@ class Search:
             journal.add(values, rejected=reasons[0])
         elif reasons := reasons or [f"not replayed: {reason}" for reason, _ in replay.gaps()]:
             journal.set_aside(values, reasons[0])
+        else:
+            self._report.timings += (timing_of(pair, self._target.device) for pair in pairs)
         return not reasons
 
     def _choose(self, journal: Journal, incumbent: Values, to_beat: float) -> None:

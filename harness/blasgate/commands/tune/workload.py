@@ -1,5 +1,6 @@
 """A recorded workload for the tuner: which calls take its time, and what tuning has gained."""
 
+import math
 from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from blasgate.model.device import Device
 from blasgate.model.failure import CallFailed
 from blasgate.model.report import Change, Workload
 from blasgate.timing import stopwatch
+from blasgate.timing.comparison import Comparison
 from blasgate.timing.sampling import call_on
 from blasgate_golden.case import Case
 
@@ -34,6 +36,18 @@ class Call(NamedTuple):
 
 def _seconds(context: WorkerContext, case: Case) -> float:
     return median(stopwatch.sample(context, case) for _ in range(_SAMPLES))
+
+
+def gains_in_total(pairs: Sequence[Comparison], counts: Mapping[Case, int]) -> bool:
+    """Whether the calls together are faster, even with each at the worse end of its interval."""
+    own = reference = 0.0
+    for pair in pairs:
+        if not (pair.estimate and pair.seconds):
+            return False
+        theirs = counts.get(pair.case.with_overrides({}), 1) * pair.seconds
+        theirs /= math.exp(pair.estimate.value)
+        own, reference = own + theirs * math.exp(pair.estimate.high), reference + theirs
+    return own < reference
 
 
 class TimedWorkload:
