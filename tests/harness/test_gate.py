@@ -80,7 +80,7 @@ def test_a_verdict_is_cached_by_content(repo, monkeypatch):
     add_row(card("One"), "Transpose", "TILE = 8, LANES = 2, LINES = 2")
     first = gate()
     add_row(card("Two"), "Transpose", "TILE = 8, LANES = 2, LINES = 2")
-    monkeypatch.delattr("blasgate.commands.gate.replay.JobRun")
+    monkeypatch.setattr("blasgate.commands.gate.replay.JobRun.run", None)
     again = gate()
     assert (again.status, len(again.changes), again.cases) == (0, 2, first.cases)
 
