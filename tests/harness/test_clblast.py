@@ -109,6 +109,16 @@ def test_a_build_shows_whether_it_has_each_dispatch_defect(defect, others):
         assert probes.has_defect(defect, case, rows, launches) == (defect in build)
 
 
+def test_a_probe_that_is_refused_gives_way_to_the_next():
+    rows = {name: {p: max(v) for p, v in f.space.items()} for name, f in FAMILIES.items()}
+    rows["Xgemm"] |= {"GEMMK": 1, "KWG": 1, "KREG": 4, "MWG": 16, "NWG": 32}
+
+    def launches(probe):
+        return () if probe.args.m % 32 else dispatch.expected(probe, rows, set(Defect)).kernels
+
+    assert probes.has_defect(Defect.TILE_PADDING, parse_case("gemmbatched/s"), rows, launches)
+
+
 def test_each_kernel_is_listed_for_the_routines_that_launch_it(root):
     tables = (root / "golden/dispatch/clblast.md").read_text().split("## ")[1:]
     for table in tables:

@@ -32,7 +32,7 @@ def _products(case: Case, parameters: Parameters) -> Iterator[Case]:
     ragged = whole + min(p.MWG, p.NWG)
     routine = case.routine if case.routine.batching else ROUTINES["gemm"]
     in_place = {"layout": "row"} if p.GEMMK else {"layout": "col", "trans_b": "t"}
-    changes = [{"m": ragged}, {"k": whole + p.KWG}, {"a_off": 1}]
+    changes = [{"m": ragged}, {"n": ragged}, {"k": whole + p.KWG}, {"a_off": 1}]
     for change in changes:
         yield Case(routine, case.precision, in_place | dict.fromkeys("mnk", whole) | change)
 
@@ -57,7 +57,10 @@ def _launches_by_defect(probe: Case, parameters: Parameters, defect: Defect) -> 
 def has_defect(
     defect: Defect, case: Case, parameters: Parameters, rehearse: Callable[[Case], Kernels]
 ) -> bool | None:
-    """None if it makes no difference to this routine with these parameters, or cannot be told."""
+    """None if it makes no difference to this routine with these parameters, or cannot be told.
+
+    A build may refuse a probe for the very defect, so the next one is tried then.
+    """
     for probe in _candidates(case, parameters):
         if meanings := _launches_by_defect(probe, parameters, defect):
             launched = rehearse(probe)
@@ -65,5 +68,6 @@ def has_defect(
                 return meanings[launched]
             # Kernels may have been renamed, and then their number can still tell.
             by_count = {has for kernels, has in meanings.items() if len(kernels) == len(launched)}
-            return by_count.pop() if len(by_count) == 1 else None
+            if len(by_count) == 1:
+                return by_count.pop()
     return None
