@@ -33,6 +33,11 @@ class DispatchFile(msgspec.Struct, forbid_unknown_fields=True):
     dispatch: list[Section] = []
 
 
+def _agree(parameters: Parameters, accepted: Parameters) -> bool:
+    """In the families that both have."""
+    return all(parameters.get(key, values) == values for key, values in accepted.items())
+
+
 class Table:
     """A section, checked and ready to be asked."""
 
@@ -74,7 +79,7 @@ class Table:
     def as_accepted(self, row: Case, own: Parameters) -> Case:
         """The row's call with the parameters of its day, where the device now has others."""
         accepted = self.parameters.get(row.precision.letter, {})
-        if all(own.get(key, values) == values for key, values in accepted.items()):
+        if _agree(own, accepted):
             return row
         # All of them, since one family's override would hide its shape classes' own rows.
         pinned: Overrides = {k: v for k, v in self._parameters_of(row).items() if k in own}
@@ -83,8 +88,7 @@ class Table:
     def launches(self, case: Case, parameters: Parameters) -> tuple[str, ...] | None:
         """None unless the table has this very call, under these parameters."""
         for row in self._by_call.get(case.with_overrides({}), ()):
-            accepted = self._parameters_of(row)
-            if all(parameters.get(key, values) == values for key, values in accepted.items()):
+            if _agree(parameters, self._parameters_of(row)):
                 return self.rows[row]
         return None
 

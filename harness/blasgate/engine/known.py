@@ -86,6 +86,15 @@ class Rule:
     def concerns(self, routine: str, precision: str, device: Device) -> bool:
         return (routine, precision) in self._calls and self._device in device.label.lower()
 
+    def cells_in(self, library: Library) -> set[tuple[str, str]]:
+        """Its routines and precisions that the library has. Half counts only where it is named."""
+        is_named = self.entry.precisions != "hsdcz"
+        return {
+            (routine, letter)
+            for routine, letter in self._calls
+            if library.has(routine, letter) and (is_named or letter != "h")
+        }
+
     def is_at_home_on(self, device: Device) -> bool:
         """Whether its cases' passing on this device says that the fault is gone."""
         return bool(self._device) or not self.own_cases or device.kind is DeviceKind.CPU

@@ -70,14 +70,7 @@ def remainder(
         outgrown |= _outgrown(rule, routine, sightings.of([routine]), is_whole=is_whole)
     if not outgrown:
         return None
-    is_named = rule.entry.precisions != "hsdcz"
-    cells = {
-        (routine, letter)
-        for routine in rule.routines
-        for letter in rule.precisions
-        if library.has(routine, letter) and (is_named or letter != "h")
-    }
-    return list(_restricted(rule, cells - outgrown))
+    return list(_restricted(rule, rule.cells_in(library) - outgrown))
 
 
 def _reason_for(sighting: Sighting, failure: Failure, rules: Sequence[Rule]) -> str:

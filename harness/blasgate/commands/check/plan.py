@@ -13,7 +13,6 @@ from blasgate.commands.check.tiers import Tier
 from blasgate.commands.replay_line import with_replay
 from blasgate.engine.engine import Engine
 from blasgate.engine.jobs import Job
-from blasgate.engine.known import Rule
 from blasgate.engine.results import JobResult
 from blasgate.engine.subject import Subject
 from blasgate.engine.worker import Worker
@@ -150,20 +149,10 @@ class Check:
             notes=list(self._notes()),
         )
 
-    def has_all_cases_of(self, rule: Rule) -> bool:
-        """For an entry that lists none of its own. Half counts only where it is named."""
-        is_named = rule.entry.precisions != "hsdcz"
-        cells = (
-            (routine, letter)
-            for routine in rule.routines
-            for letter in rule.precisions
-            if self.engine.library.has(routine, letter) and (is_named or letter != "h")
-        )
-        return self.request.is_whole and self._cells.issuperset(cells)
-
     def _entry(self, entry: Entry) -> Entry:
         rule = self.engine.known.rules[entry.number - 1]
-        can_tell = entry.needed is None and self.has_all_cases_of(rule)
+        has_all_cases = self.request.is_whole and self._cells >= rule.cells_in(self.engine.library)
+        can_tell = entry.needed is None and has_all_cases
         return replace(entry, needed=0) if can_tell else entry
 
     def part_of_report(self, job: Job, result: JobResult) -> Report:
