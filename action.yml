@@ -6,7 +6,7 @@ inputs:
     description: The path of your built library or of a kernel's description, or builtin
     required: true
   command:
-    description: check, explore, bench or gate
+    description: check, explore, bench, gate or audit
     default: check
   base:
     description: For gate, the revision to compare with. It is fetched if the checkout lacks it.

@@ -14,11 +14,12 @@ def header(family, names, vendors):
         f'  "{family}", Precision::kSingle, {{{json.dumps(names)[1:-1]}}}, {{',
     ]
     for (kind, vendor), architectures in vendors.items():
-        lines += [f"    {{ // {vendor}", f'      kDeviceType{kind}, "{vendor}", {{']
+        title = "Default" if kind == "All" else f"{vendor} {kind}s"
+        lines += [f"    {{ // {title}", f'      kDeviceType{kind}, "{vendor}", {{']
         for architecture, rows in architectures.items():
             lines.append(f'        {{ "{architecture}", {{')
             for name, values in rows.items():
-                label = f'Name{{"{name:50}"}}' if name else "kDeviceNameDefault"
+                label = f'Name{{"{name:50}"}}' if name else f"{'kDeviceNameDefault':58}"
                 padded = str([*values, *[0] * (16 - len(values))])[1:-1]
                 lines.append(f"          {{ {label}, Params{{ {padded} }} }},")
             lines.append("        } },")
@@ -50,5 +51,6 @@ def tuner_file(stage, times, **changes):
     ]
     device = {"type": "GPU", "vendor": "NVIDIA", "architecture": "SM9.0", "name": "New"}
     document = {"kernel_family": f"xdot_{stage}", "precision": "32", "results": results}
+    document |= {"best_kernel": "k", "best_time": "1.00", "arg_n": "2097152"}
     document["best_parameters"] = f"PRECISION=32 {name}={min(times, key=times.get)}"
     return json.dumps(document | {f"clblast_device_{k}": v for k, v in device.items()} | changes)

@@ -112,6 +112,15 @@ jobs:
           arguments: --budget 1800 --seed ${{ github.run_id }}
           name: explore
 
+  audit:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v7
+        with: { persist-credentials: false }
+      - uses: ./.github/actions/tox
+        with: { environments: audit, arguments: --budget 6600, name: audit }
+
   mutants:
     runs-on: ubuntu-24.04
     timeout-minutes: 120

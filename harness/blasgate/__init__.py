@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BlasgateError",
     "accept",
+    "audit",
     "bench",
     "check",
     "explore",
@@ -36,13 +37,24 @@ def check(*, show: bool = False, **flags: Any) -> "Report":
     return run_command("check", CheckOptions, run_check, flags, shown=show)
 
 
-def accept(*, show: bool = False, **flags: Any) -> "Report":
-    """Writes today's failures and dispatch as the project's expectations."""
-    from blasgate.commands.accept import run_accept
-    from blasgate.commands.delivery import run_command
-    from blasgate.commands.flags import CheckOptions
+def accept(*sides: "str | Path", show: bool = False, **flags: Any) -> "Report":
+    """Writes today's failures and dispatch as the project's expectations.
 
-    return run_command("accept", CheckOptions, run_accept, flags, shown=show)
+    With the sides and flags of `gate`, it records the faulty and the removed rows instead.
+    """
+    from blasgate.commands.accept import run_accept
+    from blasgate.commands.accept.rows import accept_rows
+    from blasgate.commands.delivery import Show, run_command
+    from blasgate.commands.flags import CheckOptions, GateOptions
+
+    if not sides:
+        return run_command("accept", CheckOptions, run_accept, flags, shown=show)
+    names = [str(side) for side in sides]
+
+    def work(options: GateOptions, progress: Show) -> "Report":
+        return accept_rows(options, progress, names[0], names[1:])
+
+    return run_command("accept", GateOptions, work, flags, shown=show, inputs=names)
 
 
 def explore(*, show: bool = False, **flags: Any) -> "Report":
@@ -106,14 +118,30 @@ def gate(
     """Judges a change to a tuning database."""
     from blasgate.commands.delivery import Show, run_command
     from blasgate.commands.flags import GateOptions
-    from blasgate.commands.gate import run_gate
+    from blasgate.commands.gate import Gate
 
     sides = [str(side) for side in (base, *candidate)]
 
     def work(options: GateOptions, progress: Show) -> "Report":
-        return run_gate(options, progress, sides[0], sides[1:])
+        return Gate(options, sides[0], sides[1:]).run(progress)
 
     return run_command("gate", GateOptions, work, flags, shown=show, inputs=sides)
+
+
+def audit(source: "str | Path | None" = None, *, show: bool = False, **flags: Any) -> "Report":
+    """Judges every row of a tuning database, which is in a revision or a folder."""
+    from blasgate.commands.audit import Audit
+    from blasgate.commands.delivery import Show, run_command
+    from blasgate.commands.flags import AuditOptions
+
+    name = None if source is None else str(source)
+
+    def work(options: AuditOptions, progress: Show) -> "Report":
+        return Audit(options, name).run(progress)
+
+    return run_command(
+        "audit", AuditOptions, work, flags, shown=show, inputs=[name] if name else []
+    )
 
 
 def merge(*reports: "str | Path", show: bool = False, **flags: Any) -> "Report":

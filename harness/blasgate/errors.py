@@ -12,6 +12,15 @@ class BlasgateError(Exception):
     """Bad usage, bad input or an unusable machine: the message says which. The exit status is 2."""
 
 
+class OutOfTime(BlasgateError):
+    """A call was not made, or was cut short, since the run has to end."""
+
+    REASON = "the budget ran out"
+
+    def __init__(self) -> None:
+        super().__init__(self.REASON)
+
+
 def near_match(word: str, known: Iterable[str]) -> str:
     """The end of a message, if the word looks like a mistyped one of these."""
     return "".join(f"; did you mean {near}?" for near in get_close_matches(word, list(known), 1))

@@ -1,10 +1,12 @@
 import shutil
 import subprocess
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
 from blasgate.commands.check.tiers import TierJobs
+from blasgate.commands.tune import search
 from blasgate.engine import recovery
 from blasgate.engine.devices import select
 from blasgate.engine.subject import Subject
@@ -41,6 +43,13 @@ def sound_cache(monkeypatch):
 def own_parameters(monkeypatch):
     """A tier less its covering sets, whose builds take most of its time."""
     monkeypatch.setattr(TierJobs, "_with_covering_sets", lambda *arguments: ())
+
+
+@pytest.fixture
+def few_candidates(monkeypatch):
+    """A search ends by its count, since beside other tests a budget may give it none."""
+    every = search.candidates
+    monkeypatch.setattr(search, "candidates", lambda *arguments: islice(every(*arguments), 2))
 
 
 @pytest.fixture

@@ -8,13 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import blasgate
-from blasgate.adapters.clblast import tuner_files
-from blasgate.adapters.clblast.families import FAMILIES
 from blasgate.adapters.clblast.headers import parse_header
 from blasgate.adapters.clblast.lookup import Headers
-from blasgate.adapters.clblast.store import CLBlastStore
-from blasgate.libraries.interface import Tuned
-from blasgate_golden.case import parse_case
 from blasgate_params.identity import Identity
 from clblast_files import header, tuner_file, write_xdot
 
@@ -149,19 +144,3 @@ def test_all_bad_input_is_named_at_once():
     assert all(
         any(name in line for line in lines) for name in [*members, "broken.zip", "absent.json"]
     )
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_what_the_tuner_writes_reads_back(family):
-    space = FAMILIES[family].space
-    winner, other = ({name: each[end] for name, each in space.items()} for end in (0, -1))
-    case = CLBlastStore().standard_case(family, "s") or parse_case("gemm/s")
-    facts = {f"clblast_device_{key}": "GPU" for key in ("type", "vendor", "architecture", "name")}
-    tuned, problems, flaws = (
-        Tuned(family, "s", [case], winner, [(other, 2e-3), (winner, 1e-3)]),
-        [],
-        [],
-    )
-    files = {name: text.encode() for name, text in tuner_files.written_files(tuned, facts)}
-    (row,) = tuner_files.read_contribution(files, problems, flaws)
-    assert (row.key, row.values, problems, flaws) == (family, winner, [], [])

@@ -125,7 +125,7 @@ def test_tuning_replaces_a_slow_default(name, values, slow, shape, quiet, cli):
         edit("gemv.toml", "\n\n[", f'\nshapes = ["{shape}"]\n\n[')
     edit(f"{name}.cl", "  local ", f"for (volatile int i = 0; {slow} && i < 3000;) i++; local ")
     flags = {"library": f"{name}.toml", "device": "cpu"}
-    report = blasgate.tune(**flags, shape=shape, budget=30)
+    report = blasgate.tune(**flags, shape=shape, budget=300)
     assert report.status == 0 and report.changes[0].after != report.changes[0].before
     text = cli("explain", shape, "--library", f"{name}.toml", "--device=cpu").stdout
     assert f"{name}-tuning/cpu-" in text

@@ -46,7 +46,7 @@ def blocks(language):
 def project(commit):
     """All that the commands refer to, with defaults that keep them short."""
     Path("pyproject.toml").write_text(
-        '[tool.blasgate]\nroutine = "axpy,omatcopy"\ndevice = "cpu"\n'
+        '[tool.blasgate]\nroutine = "axpy,dot,omatcopy"\ndevice = "cpu"\n'
     )
     write_xdot("CLBlast")
     commit("CLBlast")

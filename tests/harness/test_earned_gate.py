@@ -44,9 +44,7 @@ def test_a_fault_of_the_base_excuses_no_other(commit):
 def test_what_the_base_excuses_is_listed(repo, cli):
     add_row(card(), "Rank", "LANES = 4, LINES = 1, WPT = 1, VW = 1, ALIGN = 0")
     done = cli("gate", "HEAD", "--library=planted:RefusesExactBuffers", "--device=cpu")
-    assert (
-        done.returncode == 0 and "Excused, as the base's row fails in the same way" in done.stdout
-    )
+    assert done.returncode == 0 and "Excused, as other rows fail in the same way" in done.stdout
 
 
 def test_a_name_that_is_a_folder_and_a_branch_is_refused(commit):
@@ -125,7 +123,7 @@ ROW = '{ Name{"Later"}, Params{ 64, 64 } }, { kDeviceNameDefault, Params{ 64, 64
     ("old", "new"),
     [
         (
-            "    { // default",
+            "    { // Default",
             f'{{ kDeviceTypeGPU, "NVIDIA", {{ {{ "SM9.0", {{ {ROW} }} }}, }} }},\n{{',
         ),
         (
@@ -141,25 +139,19 @@ def test_rows_that_clblast_never_finds(old, new):
     path = write_xdot("new")
     path.write_text(path.read_text().replace(old, new, 1))
     report = blasgate.gate("base", "new", library="clblast", static=True)
-    assert {finding.symptom for finding in report.findings} == {"unreachable-row"}
+    assert {finding.symptom for finding in report.findings} - {"removed-row"} == {"unreachable-row"}
 
 
-ADAPTER = """import planted
-class Mine(planted.{}):
-    def __init__(self):
-        super().__init__("own")
-"""
-
-
-def test_a_cached_verdict_depends_on_the_adapter_and_on_the_other_rows(repo, cli, tmp_path, root):
+def test_a_cached_verdict_depends_on_the_adapter_and_on_the_other_rows(cli, tmp_path, root):
     def run(parent, wpt):
-        Path("mine.py").write_text(ADAPTER.format(parent))
-        add_row(Who("cpu"), "Vector", vector(wpt=wpt), "own")
+        Path("mine.py").write_text(f"import planted\nclass Mine(planted.{parent}): pass\n")
+        for side in ("old", "new"):
+            add_row(Who("gpu"), "Vector", vector(wpt=wpt), side)
         paths = {"PYTHONPATH": f"{tmp_path}:{root / 'tests'}", "PYTHONDONTWRITEBYTECODE": "1"}
         flags = ("--library=mine:Mine", "--device=cpu", "--json", "r.json")
-        return cli("gate", "HEAD", *flags, **paths)
+        return cli("gate", "old", "new", *flags, **paths)
 
-    add_row(card(), "Transpose", TRANSPOSE)
+    add_row(card(), "Transpose", TRANSPOSE, "new")
     assert run("BadUnderSomeParameters", wpt=2).report["known"] == []
     assert run("BadUnderSomeParameters", wpt=3).report["known"] != []
     assert run("DoesNotBuild", wpt=3).returncode == 2

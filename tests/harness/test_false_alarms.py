@@ -157,11 +157,11 @@ def test_edited_code_is_measured_afresh(cli, tmp_path, root, edited):
     assert tune() == 2
 
 
-def test_an_inconclusive_finalist_is_not_banned(monkeypatch):
+def test_an_inconclusive_finalist_is_not_banned(monkeypatch, few_candidates):
     monkeypatch.setattr(Sampler, "run", lambda self, pair, enough: pair.give_up("too busy"))
     add_row(Who("cpu"), "GemmDirect", SLOW_GEMM, "db")
     flags = {"family": "GemmDirect", "shape": "gemm/s/m=128,n=128,k=128", "device": "cpu"}
-    report = blasgate.tune(database="db", budget=4, **flags)
+    report = blasgate.tune(database="db", **flags)
     assert "(inconclusive)" in report.notes[0]
     assert not any("rejected" in record for record in journals("db"))
 

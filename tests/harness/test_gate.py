@@ -80,7 +80,7 @@ def test_a_verdict_is_cached_by_content(repo, monkeypatch):
     add_row(card("One"), "Transpose", "TILE = 8, LANES = 2, LINES = 2")
     first = gate()
     add_row(card("Two"), "Transpose", "TILE = 8, LANES = 2, LINES = 2")
-    monkeypatch.setattr("blasgate.commands.gate.replay.JobRun.run", None)
+    monkeypatch.setattr("blasgate.commands.replay.JobRun.run", None)
     again = gate()
     assert (again.status, len(again.changes), again.cases) == (0, 2, first.cases)
 
@@ -102,6 +102,7 @@ def test_static_checks(repo, cli):
         "breaks-a-rule",
         "unreachable-row",
         "incomplete-group",
+        "removed-row",
     }
     assert f"file={FOLDER}/Card.toml,line=7::" in done.stdout
     assert "needs WGS to be a power of two" in Path("s.md").read_text()
@@ -141,7 +142,7 @@ def test_saving_a_row_keeps_the_rest_of_the_file(present_device):
     assert path.read_text().startswith("# my note")
 
 
-def test_tuning_beats_a_bad_row(quiet):
+def test_tuning_beats_a_bad_row(quiet, few_candidates):
     add_row(
         Identity("cpu"),
         "GemmDirect",
@@ -149,7 +150,7 @@ def test_tuning_beats_a_bad_row(quiet):
         "db",
     )
     report = blasgate.tune(
-        database="db", family="GemmDirect", shape="gemm/s/m=192,n=192,k=192", budget=6, device="cpu"
+        database="db", family="GemmDirect", shape="gemm/s/m=192,n=192,k=192", device="cpu"
     )
     (change,) = report.changes
     assert report.status == 0 and change.after["VW"] > 1
@@ -158,7 +159,7 @@ def test_tuning_beats_a_bad_row(quiet):
     ]
 
 
-def test_a_killed_run_resumes_and_bad_candidates_are_skipped(root, quiet):
+def test_a_killed_run_resumes_and_bad_candidates_are_skipped(root, quiet, few_candidates):
     add_row(Identity("cpu"), "Vector", "WGS = 1, WPT = 512, VW = 8, ALIGN = 0", "db")
     flags = (
         f"tune --library {FAULTY} --database db --family Vector --device cpu --shape axpy/s/n=4096"
@@ -181,7 +182,7 @@ def test_a_killed_run_resumes_and_bad_candidates_are_skipped(root, quiet):
     process.wait()
     before = records()
     same = {"library": FAULTY, "database": "db", "family": "Vector", "shape": "axpy/s/n=4096"}
-    assert "rejected (crash)" in blasgate.tune(**same, device="cpu", budget=3).notes[0]
+    assert "rejected (crash)" in blasgate.tune(**same, device="cpu").notes[0]
     after = records()
     assert after[: len(before)] == before and len(after) > len(before)
     assert json.loads(after[len(before)])["values"] not in [

@@ -66,7 +66,7 @@ RUNS = {
 
 @pytest.mark.parametrize("run", RUNS)
 def test_a_run_that_is_not_whole_does_not_exit_0(repo, quiet, sound_cache, monkeypatch, run):
-    monkeypatch.setattr("blasgate.engine.runner._MOST_FATAL_FAILURES_OF_THE_BASE", 3)
+    monkeypatch.setattr("blasgate.engine.runner._MOST_EXCUSED_FATAL_FAILURES", 3)
     add_row(card("One"), "Reduce", "WGS = 2, UNROLL = 1, VW = 1, ALIGN = 0, GROUPS = 1, CHUNK = 16")
     add_row(card("Two"), "Image", "LANES = 2, LINES = 1, WPT = 1")
     if "both sides" in run:

@@ -26,7 +26,7 @@ def _simplifications(case: Case) -> Iterator[dict[str, Any]]:
         yield {name: default}
     for name in sizes:
         size = values[name]
-        for smaller in (1, 2, size // 4, size // 2, size - 1):
+        for smaller in (1, 2, size // 4, size // 2, size - size // 8, size - 1):
             if 0 < smaller < size:
                 yield {name: smaller}
 

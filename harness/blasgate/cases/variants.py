@@ -92,6 +92,27 @@ def _most_novel(family: Family, pool: Sequence[Values], chosen: Sequence[Values]
     return max(pool, key=novelty)
 
 
+def _lowered(family: Family, values: Values, precision: str, limits: Limits) -> Values:
+    """With each parameter as low as the rules let it be."""
+    for name, choices in family.space.items():
+        for choice in sorted(choice for choice in choices if choice < values[name]):
+            if not family.violations(
+                lower := {**values, name: choice}, ELEMENTS[precision], limits
+            ):
+                return _lowered(family, lower, precision, limits)
+    return values
+
+
+def plain_sets(family: Family, precision: str, limits: Limits) -> list[Values]:
+    """Valid sets that owe nothing to any database. The first has the least of everything."""
+    samples = valid_samples(family, family.space, precision, limits, Random(family.name))
+    pool = sorted(
+        filter(None, islice(samples, _POOL)),
+        key=lambda values: (values.get(family.implementation, 0), sum(values.values())),
+    )
+    return [_lowered(family, pool[0], precision, limits), *pool] if pool else []
+
+
 def racing_sets(family: Family, limits: Limits) -> list[Values]:
     """For each implementation, a small set in which work-items share the most.
 

@@ -10,9 +10,13 @@ from blasgate.commands import flags
 from blasgate.errors import only_blasgate_errors
 
 
-def with_flags[F: Callable[..., Any]](options: type[flags.Options]) -> Callable[[F], F]:
+def with_flags[F: Callable[..., Any]](*kinds: type[flags.Options]) -> Callable[[F], F]:
+    by_name: dict[str, flags.Flag] = {}
+    for flag in (flag for options in kinds for flag in flags.flags_of(options)):
+        by_name.setdefault(flag.name, flag)
+
     def decorate(command: F) -> F:
-        for flag in reversed(list(flags.flags_of(options))):
+        for flag in reversed(by_name.values()):
             spellings = filter(None, (f"--{flag.spelling}", flag.short))
             kind: dict[str, Any] = {"metavar": flag.metavar, "multiple": flag.repeats}
             if not flag.metavar:
@@ -51,10 +55,15 @@ def check(**given: Any) -> int:
 
 
 @blasgate.command()
-@with_flags(flags.CheckOptions)
-def accept(**given: Any) -> int:
-    """Write today's failures and dispatch as the project's expectations, which checks keep to."""
-    return api.accept(show=True, **given).status
+@click.argument("sides", nargs=-1, metavar="[BASE [CANDIDATE]...]")
+@with_flags(flags.CheckOptions, flags.GateOptions)
+def accept(sides: tuple[str, ...], **given: Any) -> int:
+    """Write today's failures and dispatch as the project's expectations, which checks keep to.
+
+    With BASE it takes the arguments of `gate`, and records the faulty and the removed rows that
+    the gate blocks.
+    """
+    return api.accept(*sides, show=True, **given).status
 
 
 @blasgate.command()
@@ -129,6 +138,18 @@ def gate(base: str, candidate: tuple[str, ...], **given: Any) -> int:
     may also be the JSON files of CLBlast's tuners, or an archive of them.
     """
     return api.gate(base, *candidate, show=True, **given).status
+
+
+@blasgate.command()
+@click.argument("source", required=False)
+@with_flags(flags.AuditOptions)
+def audit(source: str | None, **given: Any) -> int:
+    """Judge every row of a tuning database, and tell which devices get wrong results.
+
+    SOURCE is a git revision or a folder. The default is the working tree, or else the database
+    that the library comes with.
+    """
+    return api.audit(source, show=True, **given).status
 
 
 @blasgate.command()

@@ -57,12 +57,16 @@ class _Bench:
         self._options, self._show = options, show
         self._filter, self._shard = Filter.of(options), Shard.parse(options.shard)
         subject = selection.subject_of(options)
-        self._engine = stack.enter_context(Engine(subject, timeout=options.timeout, timed=True))
+        self._engine = stack.enter_context(
+            Engine(subject, timeout=options.timeout, timed=True, whole_builds=True)
+        )
         self._library = self._engine.library
         # Where no other library is named, the other side differs in its parameters alone.
         self._other = self._engine if options.against_set else None
         if options.against and (other := Subject.named(options.against)) != subject:
-            self._other = stack.enter_context(Engine(other, timeout=options.timeout, timed=True))
+            self._other = stack.enter_context(
+                Engine(other, timeout=options.timeout, timed=True, whole_builds=True)
+            )
         elif options.against:
             self._other = self._engine
         self._libraries = [engine.library for engine in (self._engine, self._other) if engine]

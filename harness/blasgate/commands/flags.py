@@ -161,7 +161,7 @@ class FamilyFlags(Options):
         "", "NAMES", "Kernel families. Default: all that the routines use.", form=Form.LIST
     )
     budget: float | None = flag(
-        None, "SECONDS", "Start no more work after this long.", bounds=_SECONDS
+        None, "SECONDS", "End after this long. The next run goes on from there.", bounds=_SECONDS
     )
 
 
@@ -278,14 +278,27 @@ class TuneOptions(
 
 
 @group
-class GateOptions(ReportFlags, JobsFlag, ShardFlag, FamilyFlags, FilterFlags, SubjectFlags):
+class AuditOptions(ReportFlags, JobsFlag, ShardFlag, FamilyFlags, FilterFlags, SubjectFlags):
     repo: str = flag(
         ".",
         "DIR",
         "The git repository that revisions belong to. Default: this folder.",
         form=Form.INPUT,
     )
+
+
+@group
+class GateOptions(AuditOptions):
     static: bool = flag(False, "", "Run only the checks that need no device.")
+    timings: str = flag(
+        "",
+        "FILE",
+        "The database.json of CLBlast's importer. Default: the one in scripts/database.",
+        form=Form.INPUT,
+    )
+    write: bool = flag(
+        False, "", "Put the rows of a tuner's files that pass into the headers.", stands=False
+    )
 
 
 @group

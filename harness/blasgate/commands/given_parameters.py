@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from blasgate.commands import selection
+from blasgate.commands.database_reader import DatabaseReader, all_at_once
 from blasgate.commands.flags import AsDeviceFlags
-from blasgate.commands.gate import sources
 from blasgate.engine.subject import Subject
 from blasgate.errors import BlasgateError, near_match
 from blasgate.libraries.interface import Library
@@ -35,16 +35,9 @@ def _databases(subject: Subject, folder: str) -> Sequence[Database]:
             f"--as-device needs {library.name}'s {store.folder}; give its folder with --database"
         )
     errors: list[str] = []
-    files = sources.from_folder(found, store.suffix, errors)
-    rows = [
-        row
-        for path, content in files.items()
-        if not store.why_not_read(path)
-        for row in store.parse(str(found / path), content, errors)
-    ]
-    database = store.database(rows, errors)
+    database = DatabaseReader(store).database(found, errors)
     if errors:
-        raise BlasgateError("\n".join(errors[:_MOST_LISTED]))
+        raise all_at_once(errors)
     return [database]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from blasgate.commands.audit.causes import causes_of
 from blasgate.errors import BlasgateError
 from blasgate.model.combine import add_part
 from blasgate.model.report import Report, Skipped
@@ -57,4 +58,6 @@ def run_merge(paths: Sequence[str]) -> Report:
     merged.skipped = [skipped for skipped in merged.skipped if skipped.reason != _MISSING]
     if missing := merged.missing_shards:
         merged.skipped.append(Skipped("", _MISSING, tuple(missing), blocks=True))
+    if merged.command == "audit":
+        merged.causes = causes_of(merged.sets, merged.findings)
     return merged

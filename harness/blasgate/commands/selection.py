@@ -40,6 +40,12 @@ def routines_named(text: str) -> list[str]:
     return names
 
 
+def narrowing_routines(options: FilterFlags) -> list[str]:
+    """Those to run rows through. A project's standing list picks rows, and weakens no verdict."""
+    is_given = "routine" not in options.from_project
+    return (routines_named(options.routine) if is_given else []) or list(ROUTINES)
+
+
 def precisions_named(text: str) -> str:
     for letter in _words(text):
         if letter not in PRECISIONS:

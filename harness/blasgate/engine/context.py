@@ -5,6 +5,7 @@ from functools import cached_property
 
 from blasgate.backends.host.backend import HostBackend
 from blasgate.backends.opencl.backend import Backend
+from blasgate.backends.opencl.binaries import defer_binaries
 from blasgate.engine.accepted_dispatch import Table
 from blasgate.engine.breadcrumbs import Breadcrumbs
 from blasgate.engine.subject import Subject
@@ -24,8 +25,11 @@ class InvalidParameters(BlasgateError):
 
 
 class WorkerContext:
-    def __init__(self, subject: Subject, breadcrumbs: Breadcrumbs) -> None:
+    def __init__(
+        self, subject: Subject, breadcrumbs: Breadcrumbs, *, whole_builds: bool = True
+    ) -> None:
         self.subject, self.breadcrumbs = subject, breadcrumbs
+        self._whole_builds = whole_builds
         self.is_diagnosing = False  # a call that is known to crash runs again, to say where
         self.judges_kernels, self.measures_error = True, False  # as the last job has it
         self.chosen_device: Device | None = None
@@ -57,6 +61,8 @@ class WorkerContext:
 
     @cached_property
     def connection(self) -> Connection:
+        if self.library.keeps_binaries and self.device.is_pocl and not self._whole_builds:
+            defer_binaries(self.opencl.queue)
         return self.library.connect(self.backend.tracer)
 
     def sibling(self, backend: Backend | HostBackend) -> "WorkerContext":

@@ -134,11 +134,17 @@ def check_dispatch(context: WorkerContext, case: Case, launches: Sequence[Launch
     return dispatch
 
 
-def families_at_work(context: WorkerContext, trace: Trace) -> set[str]:
-    """The keys and families whose kernels a call launched, or whose thresholds it consulted."""
+def keys_at_work(context: WorkerContext, trace: Trace) -> set[str]:
+    """The rows whose kernels a call launched, or whose thresholds it consulted."""
     keys = {launch.family for launch in trace.launches if launch.family}
     tunables = context.library.tunables
     keys.update(
         key for key in trace.consulted if key in tunables and tunables[key].family.is_threshold
     )
+    return keys
+
+
+def families_at_work(context: WorkerContext, trace: Trace) -> set[str]:
+    """Those rows, and the families of any that are for a class of shapes."""
+    keys = keys_at_work(context, trace)
     return keys | {family_of(key) for key in keys}

@@ -46,10 +46,12 @@ class Engine:
         most_useful: int = 0,
         threads: int = 0,
         timed: bool = False,
+        whole_builds: bool = False,
     ) -> None:
         """By default there is a worker for each core, but no more than `most_useful`.
 
-        An engine that is `timed` has one more worker, which gets the whole device.
+        An engine that is `timed` has one more worker, which gets the whole device. It needs
+        `whole_builds` if the time of a first call is to be reported.
         """
         self.subject, self.library = subject, subject.library
         self.known = KnownFailures.load(subject.known_file, self.library)
@@ -60,7 +62,7 @@ class Engine:
             threads = max(cores() // size, 1)
         workers = [Worker(subject, timeout, threads, for_checks=not timed) for _ in range(size)]
         self.pool = Pool(workers)
-        self.worker = Worker(subject, timeout) if timed else workers[0]
+        self.worker = Worker(subject, timeout, whole_builds=whole_builds) if timed else workers[0]
         self.devices: list[Device] = []
         self.code_fingerprint = self._version = self._sha256 = ""
         self._shrunk: dict[str, set[Signature]] = {}
@@ -74,6 +76,11 @@ class Engine:
     def close(self) -> None:
         self.pool.close()
         self.worker.stop()
+
+    def end_at(self, deadline: float) -> None:
+        """From this time of the monotonic clock on, calls on its workers raise OutOfTime."""
+        for worker in (self.worker, *self.pool.workers):
+            worker.deadline = deadline
 
     def start_workers(self) -> None:
         """Lets the workers that any device will need start while the devices are being chosen."""

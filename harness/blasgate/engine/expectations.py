@@ -24,6 +24,10 @@ def dispatch_file(known_file: Path) -> Path:
     return known_file.with_name(f"{known_file.stem}-dispatch.toml")
 
 
+def rows_file(known_file: Path) -> Path:
+    return known_file.with_name(f"{known_file.stem}-rows.toml")
+
+
 def device_word(device: Device) -> str:
     """A part of the device's label that it shares with the devices that behave as it does.
 

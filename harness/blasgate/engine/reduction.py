@@ -12,8 +12,8 @@ from blasgate.model.symptoms import Symptom
 from blasgate_golden.case import Case, parse_case
 from blasgate_golden.storage import case_size
 
-_USUAL_TRIES = 30
-_TRIES = {Symptom.CRASH: 4, Symptom.HANG: 0, Symptom.BREAKS_A_RULE: 0}
+USUAL_TRIES, _MOST_DEATHS = 30, 4
+_TRIES = {Symptom.CRASH: _MOST_DEATHS, Symptom.HANG: 0, Symptom.BREAKS_A_RULE: 0}
 
 
 def smallest(failures: Iterable[Failure]) -> Failure:
@@ -35,23 +35,25 @@ def reduced(
     *,
     shrinks: bool,
     with_parameters: bool = False,
+    tries: int = USUAL_TRIES,
 ) -> Failure:
     """Shrinking parameters costs a build for each try, so it is done only on request."""
     if failure.intermittent or failure.does_not_build:
         return failure
-    best, library = failure, worker.subject.library
+    best, library, deaths = failure, worker.subject.library, 0
 
     def still_fails(case: Case, stepwise: bool = False) -> bool:
-        nonlocal best
-        if not is_supported(library, case):
+        nonlocal best, deaths
+        if not is_supported(library, case) or (deaths >= _MOST_DEATHS and not stepwise):
             return False
         for other in _failures(worker, case, stepwise=stepwise):
+            deaths += other.symptom in (Symptom.CRASH, Symptom.HANG) and other.kind != failure.kind
             if other.signature == failure.signature and not is_known(other):
                 best = other
                 return True
         return False
 
-    case, tries = parse_case(failure.case), _TRIES.get(failure.symptom, _USUAL_TRIES)
+    case, tries = parse_case(failure.case), _TRIES.get(failure.symptom, tries)
     if shrinks and tries:
         if case.overrides and still_fails(case.with_overrides({})):
             case = case.with_overrides({})

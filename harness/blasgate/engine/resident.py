@@ -9,7 +9,7 @@ import numpy as np
 from blasgate.engine.calls import enqueue, parameters_for_call
 from blasgate.engine.context import WorkerContext
 from blasgate.engine.description import wrong_result
-from blasgate.engine.dispatch import Dispatch, check_dispatch, families_at_work
+from blasgate.engine.dispatch import Dispatch, check_dispatch, keys_at_work
 from blasgate.libraries.interface import Call
 from blasgate.model.failure import Failure
 from blasgate_golden.case import Case
@@ -27,7 +27,7 @@ class Verification(NamedTuple):
     seconds: float = 0.0  # which may include a build
     dispatch_failure: Failure | None = None
     no_proof: str = ""  # why it is not known which parameters were at work
-    families: frozenset[str] = frozenset()  # that were
+    keys: frozenset[str] = frozenset()  # of the rows that were
 
 
 def _image(placement: Placement, dense: Array) -> Array:
@@ -87,7 +87,7 @@ class Operands:
 
     def _proof(self, dispatch: Dispatch) -> tuple[str, frozenset[str]]:
         if dispatch.trace and not (dispatch.gap and dispatch.gap.blocks):
-            return "", frozenset(families_at_work(self._context, dispatch.trace))
+            return "", frozenset(keys_at_work(self._context, dispatch.trace))
         return dispatch.gap.reason if dispatch.gap else "", frozenset()
 
     def verify(self, case: Case) -> Verification:
@@ -104,14 +104,14 @@ class Operands:
             return Verification(refusal.of_valid_call(case, kernels))
         mismatch = judge(inputs, self._outputs())
         dispatch = check_dispatch(context, case, launches)
-        no_proof, families = self._proof(dispatch)
+        no_proof, keys = self._proof(dispatch)
         return Verification(
             failure=wrong_result(inputs, mismatch, kernels) if mismatch else None,
             ran=True,
             seconds=seconds,
             dispatch_failure=dispatch.failure,
             no_proof=no_proof,
-            families=families,
+            keys=keys,
         )
 
 

@@ -15,6 +15,7 @@ class JobResult(msgspec.Struct, kw_only=True):
     evidence: Evidence = msgspec.field(default_factory=lambda: Evidence(tasks=1))
     findings: list[Finding] = []
     excused: list[Finding] = []
+    shared: list[Finding] = []  # excused only because the job's references fail alike
     skipped: list[Skipped] = []
     entries: list[Entry] = []  # known-failure entries that covered a case which ran
     kernels: set[tuple[str, str]] = set()  # each with a layout and transposes
@@ -25,7 +26,7 @@ class JobResult(msgspec.Struct, kw_only=True):
     most_scratch: Scratch | None = None
     parameters: dict[str, dict[str, int]] = {}  # in effect
     outcomes: list[Outcome] = []  # if the job is recorded
-    leans_on_base: bool = False  # a failure was excused because the base has it too
+    may_hide_faults: bool = False  # a case that was excused could not be tried to its end
     is_repeatable: bool = True  # nothing died or failed to build, which the machine can cause
 
     @property

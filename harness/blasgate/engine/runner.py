@@ -1,7 +1,9 @@
 """The parent's side of a job: survives the worker's death, and decides what is excused."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+
+from msgspec.structs import replace
 
 from blasgate.cases.support import invalidity_of
 from blasgate.engine.conditions import facts_of
@@ -10,8 +12,9 @@ from blasgate.engine.entries import entries_of
 from blasgate.engine.jobs import Job
 from blasgate.engine.known import KnownFailures, Rule
 from blasgate.engine.one_case import check_case
-from blasgate.engine.recovery import confirm, despite_mishaps, machine_is_suspect
-from blasgate.engine.reduction import reduced, smallest
+from blasgate.engine.recovery import confirm, machine_is_suspect
+from blasgate.engine.reduction import USUAL_TRIES, reduced, smallest
+from blasgate.engine.references import References
 from blasgate.engine.results import JobResult
 from blasgate.engine.stream import Opening, Progress, stream_job
 from blasgate.engine.worker import Worker
@@ -19,14 +22,15 @@ from blasgate.errors import BlasgateError
 from blasgate.grouping import grouped
 from blasgate.model.failure import CallFailed, Failure
 from blasgate.model.outcome import Outcome
-from blasgate.model.report import Skipped
+from blasgate.model.report import Finding, Skipped
 from blasgate.model.symptoms import Kind, Signature, Symptom
 from blasgate_golden.case import Overrides, parse_case
 
 # Each death costs a new process, each failed build another build, and a hang the whole time limit.
 _MOST_FATAL_FAILURES, _MOST_MISHAPS = 3, 5
-_MOST_FATAL_FAILURES_OF_THE_BASE = 12
-_SAME_AS_BASE = "the base's row fails in the same way"
+_MOST_EXCUSED_FATAL_FAILURES = 12
+_TRIES_FOR_A_ROW = 120  # an audit tells from which size on it fails
+_SHARED = "other rows fail in the same way"
 _MAY_BE_KNOWN = "rows have changed since `accept`, and new cases fail with a known symptom"
 
 # The reason for which a failure is no finding, or nothing.
@@ -57,15 +61,17 @@ class JobRun:
         worker: Worker,
         job: Job,
         known: KnownFailures,
-        base: Overrides | None = None,
+        *,
+        references: Sequence[Overrides] | None = None,
         excuse: Excuse = lambda failure: "",
         familiar: Iterable[Signature] = (),
     ) -> None:
-        """With `base`, a failure is excused if its case fails alike under those overrides.
+        """With `references`, a failure is excused only if it shows under each of them too.
 
         `familiar` crashes have been confirmed elsewhere, and need not be again.
         """
-        self._worker, self._job, self._base = worker.on(job.device), job, base
+        self._worker, self._job = worker.on(job.device), job
+        self._references = None if references is None else References(worker, references)
         self._rules = known.concerning(job.routine, job.precision, job.device)
         self._excuse = excuse
         self._result = JobResult()
@@ -91,36 +97,39 @@ class JobRun:
             return _MAY_BE_KNOWN
         return self._excuse(failure)
 
-    def _base_fails_alike(self, failure: Failure) -> bool:
-        if self._base is None or any(f.signature == failure.signature for f in self._failures):
-            return False  # one such failure is new already, so the rest change nothing
-        worker, case = self._worker, parse_case(failure.case).with_overrides(self._base)
-        try:
-            theirs = despite_mishaps(
-                worker, lambda: worker.call(check_case, case), case.id
-            ).failures
-        except CallFailed as failed:
-            self._result.is_repeatable = False
-            if failed.failure.does_not_build and failure.does_not_build:
-                reason = "the kernels build neither with this row nor with the base's"
-                raise _Unjudged(reason, failure.output) from None
-            theirs = [failed.failure]
-        return any(other.signature == failure.signature for other in theirs)
+    def _is_shared(self, failure: Failure) -> bool:
+        """Whether the references have the failure too."""
+        assert self._references
+        is_shared = self._references.share(failure)
+        if failure.does_not_build and self._references.do_not_build:
+            raise _Unjudged(
+                "the kernels build neither with this row nor with others", failure.output
+            )
+        return is_shared
+
+    def _beside_references(self, failure: Failure) -> str:
+        """The excuse of a job that has references. Being known is none by itself."""
+        if any(other.signature == failure.signature for other in self._failures):
+            return ""  # one such failure is the row's already, so the rest change nothing
+        return (self._excuse_for(failure) or _SHARED) if self._is_shared(failure) else ""
 
     def _sort_out(self, failure: Failure) -> bool:
         """Files the failure as excused or not, and says whether it is."""
-        if reason := self._excuse_for(failure):
-            self._excused.append((failure, reason))
-            if reason is _MAY_BE_KNOWN:
-                what = (f"{self._job.routine}/{self._job.precision}",)
-                self._result.skipped.append(Skipped(self._job.device.label, reason, what))
-        elif self._base_fails_alike(failure):
-            self._excused.append((failure, _SAME_AS_BASE))
-            self._result.leans_on_base = True
-        else:
+        reason = self._beside_references(failure) if self._references else self._excuse_for(failure)
+        if not reason:
             self._failures.append(failure)
             return False
+        self._excused.append((failure, reason))
+        if reason is _MAY_BE_KNOWN:
+            what = (f"{self._job.routine}/{self._job.precision}",)
+            self._result.skipped.append(Skipped(self._job.device.label, reason, what))
         return True
+
+    def _has_condemned_its_row(self) -> bool:
+        """Whether a job with references can end here. A faulty row's crashes take long."""
+        if self._references:
+            self._sort_out_pending()
+        return bool(self._references and self._failures)
 
     def _record(self, progress: Progress) -> None:
         result, job = self._result, self._job
@@ -170,8 +179,10 @@ class JobRun:
         return confirmed and confirmed.in_case(failure.case)
 
     def _run_cases(self) -> None:
-        mishaps = fatal_failures = shared_with_base = 0
+        mishaps = fatal_failures = excused_failures = 0
         while fatal := self._stream():
+            if self._has_condemned_its_row():
+                return
             failure = self._libraries_own(fatal)
             if failure is None:
                 mishaps += 1
@@ -182,8 +193,8 @@ class JobRun:
             weight = _MOST_FATAL_FAILURES if took_long else 1
             if not self._sort_out(failure):
                 fatal_failures += weight
-            elif not self._rule_for(failure) and (self._base is not None or took_long):
-                shared_with_base += weight
+            elif not self._rule_for(failure) and (self._references or took_long):
+                excused_failures += weight
             if not self._opening or self._opening.cases[self._done] != failure.case:
                 raise _Unjudged("the library fails before a job's cases are made", failure.output)
             if self._job.is_recorded:
@@ -191,9 +202,9 @@ class JobRun:
                 outcome = Outcome(failure.case, (failure,), failure.kernels, invalidity)
                 self._result.outcomes.append(outcome)
             self._done += 1
-            if self._done == len(self._opening.cases):
+            if self._done == len(self._opening.cases) or self._has_condemned_its_row():
                 return
-            if shared_with_base >= _MOST_FATAL_FAILURES_OF_THE_BASE:
+            if excused_failures >= _MOST_EXCUSED_FATAL_FAILURES:
                 raise _Unjudged("case after case crashes or hangs, in a way that is excused")
             if fatal_failures >= _MOST_FATAL_FAILURES:
                 raise _Unjudged(
@@ -221,7 +232,7 @@ class JobRun:
     def _sort_out_pending(self) -> None:
         corrupted = any(map(_may_corrupt, self._pending))
         if corrupted:
-            self._worker.stop()  # the base must not be judged in a damaged process
+            self._worker.stop()  # a reference must not be judged in a damaged process
         while self._pending:
             self._sort_out(self._pending[-1])
             self._pending.pop()
@@ -252,31 +263,42 @@ class JobRun:
         if not (self._opening and (self._opening.cases or self._job.reaching)):
             raise _Unjudged("the library supports none of the cases that could be made")
 
+    def _finding(self, group: list[Failure], shrunk: set[Signature] | None) -> Finding:
+        job, failure = self._job, smallest(group)
+        is_new = shrunk is not None and failure.signature not in shrunk
+        shrinks = job.shrinks if job.case else is_new
+        if shrunk is not None and shrinks:
+            shrunk.add(failure.signature)
+        with suppress(BlasgateError, _Unjudged):  # the failure stands, as large as it is
+            failure = reduced(
+                self._worker,
+                failure,
+                self._is_shared if self._references else self._excuse_for,
+                shrinks=shrinks,
+                with_parameters=bool(job.seed) or job.shrinks,
+                tries=_TRIES_FOR_A_ROW if self._references else USUAL_TRIES,
+            )
+        if rule := self._rule_for(failure):
+            failure = replace(failure, message=f"{failure.message} (known: {rule.reason})")
+        contract = self._worker.subject.library.contract.of(job.routine)
+        return with_operands(failure, contract).finding(job.device, len(group))
+
     def run(self, shrunk: set[Signature] | None = None) -> JobResult:
         """Failures are shrunk if there is a set, to which their signatures are added."""
-        job, result = self._job, self._result
-        contract = self._worker.subject.library.contract.of(job.routine)
+        result = self._result
         finished = self._attempt(self._run_cases) and self._attempt(self._require_cases)
         finished &= self._attempt(self._sort_out_pending)
         self._count(finished)
         for pairs in grouped(self._excused, lambda pair: (pair[0].signature, pair[1])):
-            failure = smallest([failure for failure, _ in pairs])
-            result.excused.append(failure.finding(job.device, len(pairs), known=pairs[0][1]))
+            failure, reason = smallest([failure for failure, _ in pairs]), pairs[0][1]
+            finding = failure.finding(self._job.device, len(pairs), known=reason)
+            (result.shared if reason is _SHARED else result.excused).append(finding)
         for group in grouped(self._failures, lambda failure: failure.signature):
-            failure = smallest(group)
-            is_new = shrunk is not None and failure.signature not in shrunk
-            shrinks = job.shrinks if job.case else is_new
-            if shrunk is not None and shrinks:
-                shrunk.add(failure.signature)
-            with suppress(BlasgateError):  # the failure stands, as large as it is
-                failure = reduced(
-                    self._worker,
-                    failure,
-                    self._excuse_for,
-                    shrinks=shrinks,
-                    with_parameters=bool(job.seed) or job.shrinks,
-                )
-            result.findings.append(with_operands(failure, contract).finding(job.device, len(group)))
+            result.findings.append(self._finding(group, shrunk))
+        result.may_hide_faults = any(f.symptom.ends_the_case for f, _ in self._excused)
+        if self._references:
+            result.is_repeatable &= not self._references.have_failed_fatally
+            result.is_repeatable |= any(failure.is_steady for failure in self._failures)
         self._note_entries()
         self._worker.stop_if_bloated()
         return result

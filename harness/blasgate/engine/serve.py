@@ -48,12 +48,13 @@ def serve(connection: Connection, context: WorkerContext) -> None:
 
 
 def main() -> None:
-    pipe, shared, parent = map(int, sys.argv[1:4])
+    pipe, shared, parent, whole_builds = map(int, sys.argv[1:5])
     exit_with(parent)
     unbuffer_c_output()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     gc.set_threshold(50_000)  # cases make many small objects, and hardly any cycles
-    serve(Connection(pipe), WorkerContext(Subject(*sys.argv[4:]), Breadcrumbs(shared)))
+    subject, breadcrumbs = Subject(*sys.argv[5:]), Breadcrumbs(shared)
+    serve(Connection(pipe), WorkerContext(subject, breadcrumbs, whole_builds=bool(whole_builds)))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """The process in which all library code runs, since kernels crash, hang and corrupt the heap."""
 
+import math
 import os
 import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple
@@ -19,7 +21,7 @@ from blasgate.engine.breadcrumbs import SMALL_CALL_SECONDS, Breadcrumbs
 from blasgate.engine.kernel_cache import KernelCache
 from blasgate.engine.output import clear_output, read_output
 from blasgate.engine.subject import Subject
-from blasgate.errors import BlasgateError
+from blasgate.errors import BlasgateError, OutOfTime
 from blasgate.model.device import Device, DeviceKind
 from blasgate.model.failure import CallFailed, Failure, excerpt
 from blasgate.model.symptoms import Symptom
@@ -67,10 +69,16 @@ class Worker:
         threads: int = 0,
         *,
         for_checks: bool = False,
+        whole_builds: bool = False,
     ) -> None:
-        """One that is `for_checks` gets through many calls sooner, and is unfit to time any."""
+        """One that is `for_checks` gets through many calls sooner, and is unfit to time any.
+
+        With `whole_builds`, a first call takes as long as it does in a user's program.
+        """
         self.subject, self._timeout = subject, timeout
         self._threads, self._for_checks = threads, for_checks
+        self._whole_builds = whole_builds
+        self.deadline = math.inf  # of the monotonic clock; no call goes on after it
         self.device: Device | None = None
         self.cache = KernelCache.shared()
         self.cache_generation = ""  # when the last child started
@@ -130,7 +138,9 @@ class Worker:
                 Breadcrumbs(shared.fileno()),
                 (theirs.fileno(), shared.fileno()),
             )
-            arguments = [str(number) for number in (*descriptors, os.getpid())]
+            arguments = [
+                str(number) for number in (*descriptors, os.getpid(), int(self._whole_builds))
+            ]
             arguments += astuple(subject)
             process = subprocess.Popen(
                 [sys.executable, "-P", "-u", "-m", "blasgate.engine.serve", *arguments],
@@ -184,6 +194,14 @@ class Worker:
         self.stop()
         return CallFailed(failure)
 
+    @property
+    def is_out_of_time(self) -> bool:
+        return time.monotonic() > self.deadline
+
+    def require_time(self) -> None:
+        if self.is_out_of_time:
+            raise OutOfTime
+
     def _crash(self, child: _Child) -> CallFailed:
         status = child.process.wait()
         cause = f"exit status {status}"
@@ -197,6 +215,7 @@ class Worker:
         waited, ticks = 0.0, None
         while not child.connection.poll(min(_POLL_SECONDS, seconds - waited)):
             waited += _POLL_SECONDS
+            self.require_time()
             if on_cpu and waited % _IDLE_SECONDS == 0:
                 earlier_ticks, ticks = ticks, processes.cpu_ticks(child.process.pid)
                 # Builds need the long limit. A CPU device that uses no CPU is not building.
@@ -225,6 +244,7 @@ class Worker:
         **kwargs: P.kwargs,
     ) -> Iterator[T]:
         """What a generator yields in the child. The time limit holds for each item."""
+        self.require_time()
         self.start()
         child = self._child
         assert child
@@ -244,6 +264,8 @@ class Worker:
                     raise value
                 if reply is Reply.ITEM:
                     yield value
+                    if time.monotonic() > self.deadline + _POLL_SECONDS:
+                        raise OutOfTime
         finally:
             self.position = child.breadcrumbs.position
             if reply not in (Reply.DONE, Reply.ERROR):

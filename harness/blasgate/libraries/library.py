@@ -141,6 +141,7 @@ class Library(ABC):
     edges: Sequence[int] = ()  # sizes at which its behaviour changes, beside those of its families
     runs_on_host: bool = False  # on plain pointers, and not through OpenCL
     is_slow: bool = False  # its largest products are then made in one precision only
+    keeps_binaries: bool = False  # of its programs, in memory alone and for its own later use
     remarks: Sequence[str] = ()  # for the report of a check
     gaps: Mapping[str, str] = {}  # what cannot be checked of it, each with the reason
     databases: Sequence[Database] = ()  # that it reads when it runs, in the order of its search
@@ -248,9 +249,15 @@ class Library(ABC):
         used = {tunable.family.name for tunable in self.families_of(routine, precision)}
         return {key: values for key, values in overrides.items() if family_of(key) in used}
 
+    def forcing(self, key: str, overrides: Overrides) -> dict[str, Values]:
+        """The overrides, with what it takes for small calls to reach this family's kernels."""
+        forces = self.family(key).forces
+        forced = {name: {**overrides.get(name, {}), **values} for name, values in forces.items()}
+        return {**overrides, **forced}
+
     def reaching(self, family: str, values: Values, case: Case) -> Case:
         """The case with these values, and with what it takes to reach their kernels."""
-        wanted = {**self.family(family).forces, family: values}
+        wanted = self.forcing(family, {family: values})
         return case.with_overrides(self.relevant(wanted, case.routine.name, case.precision.letter))
 
     @staticmethod

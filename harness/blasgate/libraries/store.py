@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -22,6 +23,17 @@ class Tuned(NamedTuple):
     cases: Sequence[Case]
     winner: Values
     seconds: Sequence[tuple[Values, float]]  # of all verified candidates; the winner's is the least
+    unproved: Sequence[Values] = ()  # they looked faster than the winner, and did not beat it
+    faulty: Sequence[Values] = ()  # candidates that did not work
+
+
+@dataclass
+class Contribution:
+    """What a tuner's result files come to."""
+
+    rows: list[Row] = field(default_factory=list)  # that they would put into the database
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 class Store(ABC):
@@ -30,6 +42,7 @@ class Store(ABC):
         None  # in place of that, where it is on this machine; `tune` writes there
     )
     suffix: str  # of its files
+    timings_files: Sequence[str] = ()  # where in its repository an importer keeps earlier results
 
     @abstractmethod
     def parse(self, name: str, content: bytes, errors: list[str]) -> list[Row]: ...
@@ -63,10 +76,13 @@ class Store(ABC):
         return iter(())
 
     def contribution(
-        self, base: Database, files: Mapping[str, bytes], errors: list[str], findings: list[Finding]
-    ) -> list[Row]:
-        """The rows that a tuner's result files would put into the database."""
+        self, base: Database, files: Mapping[str, bytes], timings: Path | None, errors: list[str]
+    ) -> Contribution:
         raise BlasgateError("tuner JSON files are CLBlast's; add --library clblast")
+
+    def write(self, rows: Sequence[Row], folder: Path) -> list[Path]:
+        """Puts a contribution's rows into the database's files, and gives those that changed."""
+        raise NotImplementedError
 
     def standard_case(self, key: str, precision: str) -> Case | None:
         """The call that the library's maintainers want a family tuned on, if they have one."""

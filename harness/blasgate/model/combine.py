@@ -24,6 +24,7 @@ from blasgate_golden.storage import case_size
 _LISTS = (
     *("devices", "shards", "findings", "known", "entries", "skipped"),
     *("notes", "timings", "changes", "cells", "coverage", "differences", "settings", "workloads"),
+    *("lost_devices", "sets"),
 )
 
 
@@ -46,12 +47,16 @@ def _place(finding: Finding) -> tuple[object, ...]:
     return routine, finding.kind, symptom, precision, *where, own
 
 
+def smallest_finding(findings: Iterable[Finding]) -> Finding:
+    return min(findings, key=lambda f: (case_size(parse_case(f.case)), f.case))
+
+
 def _joined_findings(findings: Iterable[Finding]) -> list[Finding]:
     joined = []
     for group in grouped(sorted(findings, key=_place), _place):
         smallest = group[0]
         if smallest.case and len(group) > 1:
-            smallest = min(group, key=lambda f: (case_size(parse_case(f.case)), f.case))
+            smallest = smallest_finding(group)
         joined.append(replace(smallest, count=sum(finding.count for finding in group)))
     return joined
 
@@ -146,4 +151,5 @@ def tidy(report: Report) -> None:
     report.workloads = [_joined_workloads(group) for group in workloads]
     report.findings = _joined_findings(report.findings)
     report.known = _joined_findings(report.known)
+    report.lost_devices = _distinct(report.lost_devices)
     report.devices, report.notes = _distinct(report.devices), _distinct(report.notes)

@@ -31,6 +31,12 @@ class Failure(msgspec.Struct, frozen=True, kw_only=True):
         return self.symptom.kind
 
     @property
+    def is_steady(self) -> bool:
+        """Whether it will be there the next time, since the machine cannot have caused it."""
+        by_chance = self.intermittent or self.killed or self.symptom is Symptom.HANG
+        return not (by_chance or self.does_not_build)
+
+    @property
     def symptom_name(self) -> str:
         return self.symptom.spelled_with(self.detail)
 

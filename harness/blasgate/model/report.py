@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 
+from blasgate.model.audit import AuditedSet, Cause
 from blasgate.model.explanation import Explanation
 from blasgate.model.symptoms import Kind, Signature, Symptom
 
@@ -200,6 +201,7 @@ class RowVerdict(StrEnum):
     NOT_RUN = "not run"
     PASS = "pass"
     BLOCKED = "blocked"
+    ACCEPTED = "accepted"  # by the project, although it is faulty
     VALID = "valid"  # as far as static checks can tell
 
 
@@ -246,6 +248,9 @@ class Report(msgspec.Struct):
     workloads: list[Workload] = []
     explanations: list[Explanation] = []
     changes: list[Change] = []
+    lost_devices: list[str] = []  # that had rows of their own before the change
+    sets: list[AuditedSet] = []
+    causes: list[Cause] = []
     cells: list[Cell] = []
     coverage: list[Coverage] = []
 

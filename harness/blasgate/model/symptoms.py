@@ -78,6 +78,7 @@ class Symptom(StrEnum):
     BREAKS_A_RULE = "breaks-a-rule", Kind.INVALID_PARAMETERS
     UNREACHABLE_ROW = "unreachable-row", Kind.INVALID_PARAMETERS
     INCOMPLETE_GROUP = "incomplete-group", Kind.INVALID_PARAMETERS
+    REMOVED_ROW = "removed-row", Kind.INVALID_PARAMETERS
     BEST_NOT_IN_RESULTS = "best-not-in-results", Kind.INVALID_PARAMETERS
 
     SLOWER = "slower", Kind.SLOWER

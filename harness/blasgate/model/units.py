@@ -1,5 +1,7 @@
 """Quantities as people read them."""
 
+from collections.abc import Sequence
+
 
 def duration(seconds: float | None) -> str:
     if seconds is None:
@@ -17,3 +19,8 @@ def byte_count(count: int) -> str:
     if count < 2**10:
         return counted(count, "byte")
     return f"{count / 2**20:,.1f} MiB" if count >= 2**20 else f"{count / 2**10:.1f} KiB"
+
+
+def some_of(names: Sequence[str], named: int = 3) -> str:
+    rest = len(names) - named
+    return ", ".join(names[:named]) + (f" and {rest} more" if rest > 0 else "")

@@ -15,7 +15,7 @@ from rich.text import Text
 from blasgate.grouping import grouped
 from blasgate.model.report import Report, RowVerdict, TimingVerdict
 from blasgate.model.units import duration
-from blasgate.reports import wording
+from blasgate.reports import audit, wording
 
 _IN_FULL, _CHANGES = 12, 40
 _LOG_SECONDS = 15
@@ -119,7 +119,7 @@ def _print_changes(out: Console, report: Report) -> None:
 
 
 def _print_findings(out: Console, report: Report) -> None:
-    alike = grouped(report.findings, wording.likeness)
+    alike = grouped(wording.listed_findings(report), wording.likeness)
     for number, group in enumerate(alike):
         finding, also = group[0], wording.also(group)
         title = wording.title(finding) + (f" ({also})" if also else "")
@@ -134,11 +134,20 @@ def _print_findings(out: Console, report: Report) -> None:
         out.print("The details of all findings are in the reports of --json and --html.\n")
 
 
+def _print_causes(out: Console, report: Report) -> None:
+    for number, cause in enumerate(report.causes, 1):
+        out.print(one_line(f"Cause {number}. {audit.title(cause)}"), style="bold red")
+        for label, text in audit.details(cause):
+            out.print(one_line(f"  {label:8}{text}"))
+        out.print()
+
+
 def print_report(report: Report) -> None:
     out = console()
     _print_timings(out, report)
     if report.changes:
         _print_changes(out, report)
+    _print_causes(out, report)
     _print_findings(out, report)
     for line in wording.closing_lines(report):
         out.print(one_line(line))

@@ -1,5 +1,7 @@
 """One self-contained page."""
 
+import base64
+import hashlib
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -10,11 +12,22 @@ import jinja2
 from blasgate.grouping import grouped
 from blasgate.model.report import Coverage, Finding, Report, TimingVerdict
 from blasgate.model.units import duration
-from blasgate.reports import wording
+from blasgate.reports import audit, wording
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.precisions import PRECISIONS
+from blasgate_params.values import format_values
 
 _WIDEST_RATIO = 4.0
+# The page's only script, which its security policy allows by this text's hash.
+_SEARCH = """
+const search = document.getElementById("search");
+search.hidden = false;
+search.addEventListener("input", () => {
+  const words = search.value.toLowerCase().split(/\\s+/);
+  for (const row of document.querySelectorAll("#devices tbody tr"))
+    row.hidden = !words.every(word => row.dataset.words.toLowerCase().includes(word));
+});
+"""
 
 
 class Square(NamedTuple):
@@ -81,7 +94,11 @@ def render(report: Report) -> str:
         wording=wording,
         duration=duration,
         letters=list(PRECISIONS),
-        findings=_alike(report.findings),
+        findings=_alike(wording.listed_findings(report)),
+        audit=audit,
+        format_values=format_values,
+        script=_SEARCH,
+        script_hash=base64.b64encode(hashlib.sha256(_SEARCH.encode()).digest()).decode(),
         known=grouped(report.known, lambda finding: finding.known),
         grids={device: list(_grid(report, device)) for device in report.devices},
         timings=sorted(

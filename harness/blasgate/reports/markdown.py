@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from blasgate.model.report import Report, TimingVerdict
 from blasgate.model.units import duration
-from blasgate.reports import wording
+from blasgate.reports import audit, wording
 
 _MOST_FINDINGS, _MOST_ROWS, _MOST_CHARACTERS = 25, 60, 60_000  # a comment holds 65,536
 _WORTH_A_ROW = (TimingVerdict.SLOWER, TimingVerdict.FASTER, TimingVerdict.INCONCLUSIVE)
@@ -37,12 +37,17 @@ def _lines(report: Report) -> Iterator[str]:
         yield from (f"  - {_code(line)}" for line in skipped.output)
     yield from (f"- {_text(remark)}" for remark in wording.remarks(report))
     yield ""
-    for finding in report.findings[:_MOST_FINDINGS]:
+    for cause in report.causes:
+        yield f"**{_text(audit.title(cause))}**\n"
+        yield from (f"- {label}: {_code(text)}" for label, text in audit.details(cause))
+        yield ""
+    findings = wording.listed_findings(report)
+    for finding in findings[:_MOST_FINDINGS]:
         yield f"**{_text(wording.title(finding))}**\n"
         for label, text in wording.details(finding):
             yield f"- {label}: {_code(text)}" if label else f"  - {_code(text)}"
         yield ""
-    if (rest := len(report.findings) - _MOST_FINDINGS) > 0:
+    if (rest := len(findings) - _MOST_FINDINGS) > 0:
         yield f"{rest} more findings are in the full report.\n"
     if changes := wording.notable(report.changes, _MOST_ROWS):
         yield from _table(

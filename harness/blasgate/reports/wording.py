@@ -18,8 +18,9 @@ from blasgate.model.report import (
     TimingVerdict,
     Workload,
 )
-from blasgate.model.units import byte_count, counted, duration
-from blasgate.reports import differences
+from blasgate.model.symptoms import Kind, Symptom
+from blasgate.model.units import byte_count, counted, duration, some_of
+from blasgate.reports import audit, differences
 from blasgate_golden.case import parse_case
 from blasgate_params.values import format_values
 
@@ -42,7 +43,7 @@ def also(alike: Sequence[Finding]) -> str:
     precisions = list(dict.fromkeys(finding.precision for finding in alike))[1:]
     devices = list(dict.fromkeys(finding.device for finding in alike))[1:]
     places = [f"in {', '.join(precisions)}"] if precisions else []
-    places += [f"on {_some_of(devices, named=1)}"] if devices else []
+    places += [f"on {some_of(devices, named=1)}"] if devices else []
     return f"also {' and '.join(places)}" if places else ""
 
 
@@ -71,14 +72,9 @@ def detail_lines(finding: Finding) -> list[str]:
     return [f"{label:8}{text}" for label, text in details(finding)]
 
 
-def _some_of(names: Sequence[str], named: int = _NAMED) -> str:
-    rest = len(names) - named
-    return ", ".join(names[:named]) + (f" and {rest} more" if rest > 0 else "")
-
-
 def skipped_line(skipped: Skipped, named: int = _NAMED) -> str:
     place = f" on {skipped.device}" if skipped.device else ""
-    return f"Not judged{place}, because {skipped.reason}: {_some_of(skipped.what, named)}"
+    return f"Not judged{place}, because {skipped.reason}: {some_of(skipped.what, named)}"
 
 
 def ratio(timing: Timing) -> str:
@@ -146,14 +142,14 @@ def _excused(report: Report) -> Iterator[str]:
         count = sum(finding.count for finding in report.known)
         yield f"Not new: {counted(count, 'failure')} that {report.against} has too, or are known."
         return
-    if report.command == "check" and report.known:
+    if report.command in ("check", "audit") and report.known:
         count, reasons = sum(f.count for f in report.known), {f.known for f in report.known}
         yield f"Accepted as known: {count} failures, for {len(reasons)} reasons."
         return
     for group in grouped(report.known, lambda finding: (finding.known, finding.symptom)):
         count, first = sum(finding.count for finding in group), group[0]
         places = list(dict.fromkeys(f"{finding.routine}/{finding.precision}" for finding in group))
-        cases = f"{counted(count, 'case')} of {_some_of(places)}"
+        cases = f"{counted(count, 'case')} of {some_of(places)}"
         yield f"Excused, as {first.known}: {first.symptom} in {cases}"
 
 
@@ -180,7 +176,7 @@ def _fixed_entries(report: Report) -> Iterator[str]:
         if entry in stale:
             yield f"Fixed: known-failure entry {entry.number} no longer fails: {entry.reason}"
         elif entry.passed:
-            cases = _some_of(entry.passed, named=1)
+            cases = some_of(entry.passed, named=1)
             yield f"Partly fixed: of known-failure entry {entry.number}, {cases} now passes"
     if stale:
         yield "`blasgate accept` removes what is fixed, so that it cannot come back unseen."
@@ -214,6 +210,16 @@ def _setting_lines(setting: Setting) -> Iterator[str]:
         yield from (f"  {name}: {format_values(row)}" for name, row in setting.rows.items())
 
 
+def _can_be_accepted(finding: Finding) -> bool:
+    is_fault = bool(finding.case) and finding.kind is not Kind.SLOWER
+    return is_fault or finding.symptom == Symptom.REMOVED_ROW
+
+
+def listed_findings(report: Report) -> list[Finding]:
+    """An audit's causes stand for its findings that come of calls."""
+    return [finding for finding in report.findings if not (report.causes and finding.case)]
+
+
 def remarks(report: Report) -> Iterator[str]:
     """All that a reader needs besides findings, tables and what was not judged."""
     yield from _excused(report)
@@ -229,6 +235,15 @@ def remarks(report: Report) -> Iterator[str]:
     if report.changes:
         timed = [c for c in report.changes if c.timing is not TimingVerdict.NOT_TIMED]
         yield f"Changed rows: {_tally(c.verdict for c in report.changes)}; {len(timed)} timed."
+    removed = [change for change in report.changes if change.after is None]
+    if removed or report.lost_devices:
+        lost = f": {some_of(report.lost_devices)}" if report.lost_devices else ""
+        devices = counted(len(report.lost_devices), "device")
+        yield f"Removed: {counted(len(removed), 'row')}. Lost: {devices}{lost}."
+    if report.command == "gate" and any(map(_can_be_accepted, report.findings)):
+        yield "`blasgate accept`, with this run's arguments, records faulty and removed rows."
+    if report.sets:
+        yield audit.summary(report)
     yield from report.notes
     yield from (line for setting in report.settings for line in _setting_lines(setting))
 
@@ -247,4 +262,8 @@ def headline(report: Report) -> str:
         scope += f" on {', '.join(report.devices)}"
     if report.command in ("gate", "tune"):
         scope = f"{counted(len(report.changes), 'changed row')}, {scope}"
+    if report.command == "audit":
+        scope = (
+            f"{counted(len(report.causes), 'cause')}, {counted(len(report.sets), 'set')}, {scope}"
+        )
     return f"{report.verdict}: {scope} in {report.seconds:.1f} s"

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from blasgate.backends.probes import Probe
 from blasgate.engine.recovery import despite_mishaps
 from blasgate.engine.worker import Worker
+from blasgate.errors import OutOfTime
 from blasgate.model.device import Device
 from blasgate.model.failure import CallFailed, Failure
 from blasgate.timing import stopwatch
@@ -93,7 +94,10 @@ class Sampler:
         for done, comparison in enumerate(comparisons):
             self._show(done, len(comparisons), f"{stage} {comparison.case.id}")
             try:
+                self._worker.require_time()
                 step(comparison)
+            except OutOfTime as error:
+                comparison.give_up(str(error))
             except CallFailed as failed:
                 self._blame(comparison, failed)
             if comparison.failure:

@@ -150,10 +150,7 @@ class CLBlast(Library):
         real_results_in_complex=True,
         returns_events=True,
     )
-
-    # It asks for each program's binary, for which PoCL compiles every kernel for any work-group
-    # size. Those are slower, but spare a second compile at the first launch.
-    checking_environment = MappingProxyType({"POCL_WORK_GROUP_SPECIALIZATION": "0"})
+    keeps_binaries = True
 
     def __init__(self, location: str = "") -> None:
         """`location` is the path of a build. Without one, the system's library is used."""

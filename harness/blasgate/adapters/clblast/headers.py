@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from blasgate.adapters.clblast.c_api import PRECISION_CODES
 from blasgate.adapters.clblast.families import FAMILIES
@@ -39,8 +40,18 @@ class _Malformed(Exception):
     pass
 
 
-def _pieces(text: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
-    """Each with its line, kind and fields."""
+class Piece(NamedTuple):
+    """A row, the start of a block, or a closing brace."""
+
+    kind: str
+    fields: tuple[str, ...]
+    line: int
+    start: int
+    end: int
+    depth: int  # of the braces that are open before it
+
+
+def pieces(text: str) -> Iterator[Piece]:
     position, line, depth = 0, 1, 0
     while position < len(text):
         piece = _PIECE.match(text, position)
@@ -49,8 +60,9 @@ def _pieces(text: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
             raise _Malformed(
                 f"{line}: cannot make sense of {text[position:][:40].splitlines()[0]!r}"
             )
-        if kind in _DEPTHS:
-            yield line, kind, piece.groups()[_PIECE.groupindex[kind] :]
+        if kind != "skip":
+            fields = piece.groups()[_PIECE.groupindex[kind] :]
+            yield Piece(kind, fields, line, position, piece.end(), depth)
         depth = max(
             depth + {"entry": 2, "vendor": 2, "architecture": 2, "close": -1}.get(kind, 0), 0
         )
@@ -61,6 +73,10 @@ def _pieces(text: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
 
 def _unless_default(word: str) -> str:
     return "" if word in ("default", "All") else word
+
+
+def parameter_names(entry: tuple[str, ...]) -> list[str]:
+    return re.findall(_TEXT, entry[2])
 
 
 def _values(names: list[str], listed: str) -> dict[str, int]:
@@ -81,11 +97,11 @@ def parse_header(name: str, content: bytes, errors: list[str]) -> list[Row]:
     blocks: set[tuple[str, ...]] = set()
     vendor_repeats = architecture_repeats = False
     try:
-        for line, kind, fields in _pieces(content.decode("utf-8-sig")):
+        for kind, fields, line, *_ in pieces(content.decode("utf-8-sig")):
             if kind == "entry":
                 family, letter = fields[0], _PRECISIONS.get(fields[1], "")
                 blocks.clear()
-                names = re.findall(_TEXT, fields[2])
+                names = parameter_names(fields)
                 if family not in FAMILIES or not letter:
                     unknown = (
                         f"precision {fields[1]!r}" if family in FAMILIES else f"family {family!r}"
@@ -99,7 +115,7 @@ def parse_header(name: str, content: bytes, errors: list[str]) -> list[Row]:
                 device = device._replace(architecture=_unless_default(fields[0]))
                 architecture_repeats = device[:3] in blocks
                 blocks.add(device[:3])
-            else:
+            elif kind == "row":
                 # CLBlast trims a name's padding, and nothing in front of it.
                 own = device._replace(name=_unless_default((fields[0] or "").rstrip()))
                 hidden = _SECOND_BLOCK if vendor_repeats or architecture_repeats else ""

@@ -26,6 +26,11 @@ class Headers(Database):
         return (*own, vendor, Identity())
 
 
+def fallbacks_of(device: Identity) -> list[Identity]:
+    """Those that the importer writes beside a device's row."""
+    return [device._replace(name=""), Identity(device.type, device.vendor)]
+
+
 def identity_of(device: Device) -> Identity:
     """What CLBlast looks a device up by, before it cuts the name."""
     facts = device.facts

@@ -1,16 +1,17 @@
 """CLBlast's tuning database, for the gate and the tuner."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
-from blasgate.adapters.clblast import lookup, tuner_files
+from blasgate.adapters.clblast import lookup, stages, tuner_output
+from blasgate.adapters.clblast.contribution import read_contribution
 from blasgate.adapters.clblast.families import FAMILIES
+from blasgate.adapters.clblast.header_writer import write_headers
 from blasgate.adapters.clblast.headers import parse_header
 from blasgate.files import write_atomically
 from blasgate.libraries.interface import Store, Tuned
-from blasgate.libraries.trials import with_precision
+from blasgate.libraries.store import Contribution
 from blasgate.model.device import Device, slug
 from blasgate.model.report import Finding
 from blasgate.model.symptoms import Symptom
@@ -30,13 +31,9 @@ _GPU_LIMITS = {
 }
 
 
-def _fallbacks(device: Identity) -> list[Identity]:
-    """Those that the generator writes beside a device's row."""
-    return [device._replace(name=""), Identity(device.type, device.vendor)]
-
-
 class CLBlastStore(Store):
     folder, suffix = "src/database/kernels", ".hpp"
+    timings_files = ("scripts/database/database.json.gz", "scripts/database/database.json")
 
     def parse(self, name: str, content: bytes, errors: list[str]) -> list[Row]:
         return parse_header(name, content, errors)
@@ -75,7 +72,7 @@ class CLBlastStore(Store):
 
     def incomplete_groups(self, database: Database) -> Iterator[Finding]:
         for (device, family, letter), row in database.rows.items():
-            for fallback in _fallbacks(device) if device.name else ():
+            for fallback in lookup.fallbacks_of(device) if device.name else ():
                 if (fallback, family, letter) not in database.rows:
                     message = f"{family}/{letter} has no row for {fallback}"
                     yield Finding.of_file(Symptom.INCOMPLETE_GROUP, message, row.file, row.line)
@@ -85,26 +82,26 @@ class CLBlastStore(Store):
                 yield Finding.of_file(Symptom.INCOMPLETE_GROUP, message, self.folder)
 
     def contribution(
-        self, base: Database, files: Mapping[str, bytes], errors: list[str], findings: list[Finding]
-    ) -> list[Row]:
-        rows = tuner_files.read_contribution(files, errors, findings)
-        # The first device of an architecture or vendor is the only voter on its fallback.
-        added = {
-            place: replace(row, device=fallback)
-            for row in rows
-            for fallback in _fallbacks(row.device)
-            if (place := (fallback, row.key, row.precision)) not in base.rows
-        }
-        return [*rows, *added.values()]
+        self, base: Database, files: Mapping[str, bytes], timings: Path | None, errors: list[str]
+    ) -> Contribution:
+        return read_contribution(base, files, timings, errors)
+
+    def write(self, rows: Sequence[Row], folder: Path) -> list[Path]:
+        return write_headers(rows, folder)
 
     def standard_case(self, key: str, precision: str) -> Case | None:
-        call = tuner_files.STAGES[key].call
-        return with_precision(call, precision) if call else None
+        return stages.standard_case(key, precision)
 
     def save(self, tuned: Tuned, device: Device, folder: Path) -> list[Path]:
+        # The names do not tell devices apart, and the importer takes a folder for each.
+        own = folder / slug(device.label)
+        target, other = own / tuner_output.PARTIAL_FOLDER, own
+        if tuner_output.is_whole(tuned, device.limits):
+            target, other = other, target
         paths = []
-        for name, text in tuner_files.written_files(tuned, lookup.tuner_fields(device)):
-            # The names do not tell devices apart, and the importer takes a folder for each.
-            paths.append(folder / slug(device.label) / name)
+        for name, text in tuner_output.written_files(tuned, lookup.tuner_fields(device)):
+            paths.append(target / name)
             write_atomically(paths[-1], text)
+            if target == own:  # it has all that the partial search had
+                (other / name).unlink(missing_ok=True)
         return paths

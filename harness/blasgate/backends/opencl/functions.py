@@ -2,6 +2,8 @@
 
 from blasgate.backends.opencl.dispatch_table import Function
 
+PROGRAM_FROM_BINARY = Function(slot=27, arguments=7)
+PROGRAM_INFO = Function(slot=32, arguments=5)
 KERNEL_INFO = Function(slot=39, arguments=5)
 ENQUEUE_KERNEL = Function(slot=59, arguments=9)
 
@@ -40,7 +42,7 @@ CREATE = {
     "buffer": (*ALLOCATE, Function(slot=82, arguments=5)),  # and clCreateSubBuffer
     "event": (Function(slot=84, arguments=2),),  # clCreateUserEvent
     "kernel": (Function(slot=34, arguments=3), Function(slot=137, arguments=2)),  # and cloned
-    "program": (Function(slot=26, arguments=5), Function(slot=27, arguments=7)),  # source, binary
+    "program": (Function(slot=26, arguments=5), PROGRAM_FROM_BINARY),  # and from source
     "queue": (Function(slot=9, arguments=4), Function(slot=123, arguments=4)),
     "context": (Function(slot=4, arguments=6), Function(slot=5, arguments=5)),
 }

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from blasgate.commands.accept.separation import Description, Members, Separator, Test, members_of
+from blasgate.commands.accept.separation import Separator
 from blasgate.commands.accept.sightings import Sighting
+from blasgate.commands.description_search import Description, Members, Test, members_of
 from blasgate.engine.expectations import device_word
 from blasgate.engine.known import KnownEntry, Rule
 from blasgate.engine.stability import and_their_kin

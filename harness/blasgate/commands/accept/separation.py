@@ -1,44 +1,20 @@
-"""Finds a few conditions that hold for many failing cases, and for no passing one."""
+"""The conditions on arguments, parameters and kernels that may tell failing cases from others."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
-from operator import ne
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from blasgate.commands.accept.sightings import Sighting
+from blasgate.commands.description_search import DescriptionSearch, Test, members_of, twins
 from blasgate.engine.conditions import Condition, vocabulary_of
 from blasgate.libraries.interface import Library
 from blasgate_golden.routine import Role, Routine
 
-_MOST_CONDITIONS, _BEAM = 5, 16
 _MODULI = (2, 4, 8, 16, 32, 64, 128)
 _MOST_EQUALITIES = 6  # a number with more values than this is a size, and gets thresholds
-# Among hundreds of conditions some fit by chance. Each must make its fit this much less likely.
 _ODDS_PER_CONDITION = 5000
-
-# A set of sightings, with a bit for each.
-Members = int
-
-
-class Test(NamedTuple):
-    """One of a condition and a kernel."""
-
-    members: Members
-    condition: str = ""
-    kernel: str = ""
-
-
-class Description(NamedTuple):
-    members: Members
-    tests: tuple[Test, ...] = ()
-
-
-def members_of(flags: Iterable[Any]) -> Members:
-    bits = np.packbits(np.fromiter(flags, bool), bitorder="little")
-    return int.from_bytes(bits.tobytes(), "little")
 
 
 def _pairs(routine: Routine, names: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -48,8 +24,8 @@ def _pairs(routine: Routine, names: Sequence[str]) -> Iterator[tuple[str, str]]:
         if role in (Role.DIMENSION, Role.BAND, Role.WINDOW):
             if routine.roles.get(second) is role:
                 yield first, second
-        elif "." in first and len(first) == len(second) and sum(map(ne, first, second)) == 1:
-            yield first, second
+        elif "." in first:
+            yield from twins((first, second))
 
 
 def _conditions(routine: Routine, values: dict[str, list[Any]]) -> Iterator[str]:
@@ -72,7 +48,7 @@ def _conditions(routine: Routine, values: dict[str, list[Any]]) -> Iterator[str]
         yield from (f"{name} {test} {value}" for name, seen in numbers.items() for value in seen)
 
 
-class Separator:
+class Separator(DescriptionSearch):
     def __init__(
         self, sightings: Sequence[Sighting], library: Library, *, by_parameters: bool = False
     ) -> None:
@@ -91,51 +67,15 @@ class Separator:
             for key in library.keys
             for name in library.family(key).space
         }
-        self.everyone: Members = (1 << count) - 1
-        tests: dict[Members, Test] = {}
+        tests = []
         for text in _conditions(routine, values):
             if by_parameters and text.split()[0] not in spelling:
                 continue
             members = members_of(Condition.parse(text, vocabulary).evaluate(columns))
             spelled = " ".join(spelling.get(word, word) for word in text.split())
-            tests.setdefault(members, Test(members, condition=spelled))
+            tests.append(Test(members, condition=spelled))
         kernels = {kernel for sighting in sightings for kernel in sighting.outcome.kernels}
         for kernel in () if by_parameters else sorted(kernels):
             members = members_of(kernel in sighting.outcome.kernels for sighting in sightings)
-            tests.setdefault(members, Test(members, kernel=kernel))
-        self._tests = [test for members, test in tests.items() if 0 < members < self.everyone]
-
-    def _narrower(self, description: Description, failing: Members) -> Iterator[Description]:
-        has_kernel = any(test.kernel for test in description.tests)
-        for test in self._tests:
-            members = description.members & test.members
-            is_narrower = members != description.members and members & failing
-            if is_narrower and not (has_kernel and test.kernel):
-                yield Description(members, (*description.tests, test))
-
-    def describe(self, failing: Members, passing: Members, done: Members = 0) -> Description | None:
-        """By a beam search. None if all that fit may do so by chance. `done` failed too."""
-        if not passing:
-            return Description(self.everyone)
-        prior = failing.bit_count() / (failing | passing).bit_count()
-        failed = (failing | done).bit_count()
-        surprise = math.log((failed + passing.bit_count()) / failed)  # at each hit
-
-        def gain(description: Description) -> float:
-            hits = (description.members & failing).bit_count()
-            misses = (description.members & passing).bit_count()
-            return hits * math.log(hits / (hits + misses) / prior)
-
-        beam, best, most = [Description(self.everyone)], None, 0
-        for length in range(1, _MOST_CONDITIONS + 1):
-            open_ones: dict[Members, Description] = {}
-            for narrower in (each for wide in beam for each in self._narrower(wide, failing)):
-                hits = (narrower.members & failing).bit_count()
-                if hits <= most or hits * surprise < length * math.log(_ODDS_PER_CONDITION):
-                    continue
-                if narrower.members & passing:
-                    open_ones.setdefault(narrower.members & (failing | passing), narrower)
-                else:
-                    best, most = narrower, hits
-            beam = sorted(open_ones.values(), key=gain, reverse=True)[:_BEAM]
-        return best
+            tests.append(Test(members, kernel=kernel))
+        super().__init__(tests, count, _ODDS_PER_CONDITION)

@@ -70,8 +70,10 @@ class _Reference:
         key = digest_of(self._engine.fingerprint, job.device.fingerprint, job.listed)
 
         def run(familiar: Iterable[Signature] = ()) -> JobResult:
-            known = KnownFailures()
-            result = JobRun(self._worker, job, known, None, lambda _: _FAILS_ALIKE, familiar).run()
+            run = JobRun(
+                self._worker, job, KnownFailures(), excuse=lambda _: _FAILS_ALIKE, familiar=familiar
+            )
+            result = run.run()
             # A crash that is confirmed is the library's, and will be there the next time.
             failures = [failure for outcome in result.outcomes for failure in outcome.failures]
             result.is_repeatable = not any(f.intermittent or f.kind is Kind.HANG for f in failures)

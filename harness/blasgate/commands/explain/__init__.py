@@ -84,7 +84,7 @@ def run_explain(options: ExplainOptions, target: str, words: Sequence[str], say:
     given = GivenParameters(options, subject)
     case, asked = given.applied_to(described), [*library.canonical(described.overrides), *given.set]
     require_valid(library, case)
-    with Engine(subject, timeout=options.timeout, timed=True) as engine:
+    with Engine(subject, timeout=options.timeout, timed=True, whole_builds=True) as engine:
         for number, device in enumerate(engine.open(options.device)):
             if reason := library.skip_reason(case.routine.name, case.precision.letter, device):
                 raise BlasgateError(f"{device.label}: {reason}")

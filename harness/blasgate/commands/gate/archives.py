@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import IO, NamedTuple
 
-from blasgate.commands.gate.sources import MAX_FILE_BYTES, from_folder, is_wanted, refuse_too_much
+from blasgate.commands.database_files import MAX_FILE_BYTES, from_folder, is_wanted, refuse_too_much
 from blasgate.errors import BlasgateError
 from blasgate.files import read_bytes, within
 

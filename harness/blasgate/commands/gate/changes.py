@@ -5,42 +5,37 @@ from dataclasses import replace
 from itertools import product
 
 from blasgate.commands.gate.edit import Edit
+from blasgate.commands.lookup import Lookup, Place, broken_rules, structural_findings
 from blasgate.libraries.interface import Library, Store
 from blasgate.model.device import DeviceKind
 from blasgate.model.launch import listing
 from blasgate.model.report import Change, Finding
-from blasgate.model.symptoms import Symptom
 from blasgate.timing.workload import trials_for
 from blasgate_params.database import Database, Row
 from blasgate_params.identity import Identity, Limits
 from blasgate_params.values import Values, family_of, format_values
 
-Place = tuple[Identity, str, str]  # a device, a family's key and a precision
 _NAMED = 4
 _ANY_DEVICE = Limits(work_group=1 << 30, local_memory=1 << 30)
-
-
-class _Side:
-    def __init__(self, store: Store, database: Database) -> None:
-        self._store, self.database, self.rows = store, database, database.rows
-        self.limits = {place[0]: row.limits for place, row in self.rows.items() if row.limits}
-
-    def row_in_effect(self, place: Place) -> Row | None:
-        device, key, precision = place
-        return self._store.in_effect(self.database, device, key, precision, self.limits.get(device))
-
-    def values(self, place: Place) -> Values | None:
-        row = self.row_in_effect(place)
-        return row.values if row else None
 
 
 class Difference:
     def __init__(self, library: Library, store: Store, base: Database, candidate: Database) -> None:
         self.library, self.store, self.base, self.candidate = library, store, base, candidate
-        self._before, self._after = _Side(store, base), _Side(store, candidate)
+        self.before, self.after = Lookup(store, base), Lookup(store, candidate)
         self._named_devices = sorted({r.device for r in candidate.rows.values() if r.device.name})
-        self.notes: list[str] = []
         self.file_findings: list[Finding] = []  # of a tuner's result files
+
+    @property
+    def devices(self) -> list[Identity]:
+        """Every device and fallback that either side has a row for."""
+        return sorted({*self.before.devices, *self.after.devices})
+
+    @property
+    def lost_devices(self) -> list[Identity]:
+        """Those that had rows of their own, and have none now."""
+        gone = self.before.devices.keys() - self.after.devices.keys()
+        return sorted(self.before.devices[device] for device in gone if device.name)
 
     def _audience(self, row: Row, database: Database) -> str:
         if row.device.name:
@@ -64,14 +59,14 @@ class Difference:
             return ""
         for case in trials_for(library, row.key, precision, DeviceKind.CPU).cases:
             others = {
-                key: self._before.values((row.device, key, precision)) or {}
+                key: self.before.values((row.device, key, precision)) or {}
                 for used in library.families_of(case.routine.name, precision)
                 if used is tunable or used.family.runs_on(_ANY_DEVICE, precision)
                 for key in used.family.keys
             }
             kernels = []
             for values in (old, new):
-                parameters = library.merged(others, {**tunable.family.forces, row.family: values})
+                parameters = library.merged(others, library.forcing(row.key, {row.family: values}))
                 try:
                     trace = library.expected(case, parameters)
                 except (AttributeError, ZeroDivisionError):  # another family lacks a valid row
@@ -82,7 +77,7 @@ class Difference:
         return ""
 
     def _edit(self, place: Place, row: Row, change: Change) -> Edit:
-        old, new = self._before.values(place), self._after.values(place)
+        old, new = self.before.values(place), self.after.values(place)
         change.wide = not (row.device.architecture or row.device.name)
         edit = Edit(row, old, new, change, row.precision in self.library.family(row.key).precisions)
         if not edit.is_used:
@@ -90,15 +85,8 @@ class Difference:
             return edit
         if old and new and old != new:
             change.dispatch = self._dispatch(row, old, new)
-        if own := self._after.rows.get(place):
-            limits = self.store.known_limits(own)
-            for text in self.library.violations({own.key: own.values}, own.precision, limits):
-                message = f"{text} ({own.device})"
-                edit.findings.append(
-                    Finding.of_file(
-                        Symptom.BREAKS_A_RULE, message, own.file, own.line, own.precision
-                    )
-                )
+        if own := self.after.rows.get(place):
+            edit.findings += broken_rules(self.library, self.store, own)
         return edit
 
     def _is_written(self, place: Place) -> bool:
@@ -130,8 +118,7 @@ class Difference:
 
     def _side_effects(self, written: Sequence[Edit]) -> Iterator[Edit]:
         """Values that a device gets now, although no row was written to give them to it."""
-        rows = self._before.rows | self._after.rows
-        devices = {place[0]: row.device for place, row in rows.items()}
+        devices = self.before.devices | self.after.devices
         touched = {(edit.row.family, edit.row.precision) for edit in written}
         covered = {
             (edit.row.family, edit.row.precision, format_values(edit.new or {}))
@@ -139,18 +126,18 @@ class Difference:
             if edit.takes_effect
         }
         for device, key in product(sorted(devices), self.library.keys):
-            has_new_limits = self._before.limits.get(device) != self._after.limits.get(device)
+            has_new_limits = self.before.limits.get(device) != self.after.limits.get(device)
             for precision in self.library.family(key).precisions:
                 if not has_new_limits and (family_of(key), precision) not in touched:
                     continue
                 place = device, key, precision
-                old, now = self._before.values(place), self._after.row_in_effect(place)
+                old, now = self.before.values(place), self.after.row_in_effect(place)
                 if not now or now.values == old:
                     continue
                 is_covered = (now.family, precision, format_values(now.values)) in covered
                 if self._is_written(place) or (is_covered and not has_new_limits):
                     continue
-                row = self._after.rows.get(place) or replace(now, device=devices[device], key=key)
+                row = self.after.rows.get(place) or replace(now, device=devices[device], key=key)
                 change = Change(key, precision, str(row.device), dict(old or {}), dict(now.values))
                 change.affects, change.file, change.line = str(row.device), row.file, row.line
                 change.notes.append(
@@ -163,20 +150,13 @@ class Difference:
         written = [self._written_edit(place) for place in places if self._is_written(place)]
         return [*written, *self._side_effects(written)]
 
-    def _structural_findings(self, database: Database) -> Iterator[Finding]:
-        for row in (*database.hidden_rows, *database.rows.values()):
-            if reason := row.hidden or self.store.why_unreachable(row.device):
-                message = f"{row.key}/{row.precision} for {row.device} is never used: {reason}"
-                yield Finding.of_file(Symptom.UNREACHABLE_ROW, message, row.file, row.line)
-        yield from self.store.incomplete_groups(database)
-
     def findings_beside(self, edits: Sequence[Edit]) -> list[Finding]:
         """What is wrong with the candidate as a whole, and was not with the base.
 
         Those at the line of an edit go to that edit, and the others are returned.
         """
-        old = {finding.message for finding in self._structural_findings(self.base)}
-        new = [f for f in self._structural_findings(self.candidate) if f.message not in old]
+        old = {finding.message for finding in structural_findings(self.store, self.base)}
+        new = [f for f in structural_findings(self.store, self.candidate) if f.message not in old]
         at_line: dict[tuple[str, int], list[Edit]] = {}
         for edit in edits:
             at_line.setdefault((edit.change.file, edit.change.line), []).append(edit)

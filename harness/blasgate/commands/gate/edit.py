@@ -21,10 +21,16 @@ class Edit:
     findings: list[Finding] = field(default_factory=list)
     gaps: list[Skipped] = field(default_factory=list)
     is_replayed: bool = False
+    is_faulty: bool = False  # a finding comes of a call, and can be accepted
+    is_accepted: bool = False
 
     @property
     def takes_effect(self) -> bool:
         return self.is_used and self.new is not None and self.new != self.old
+
+    @property
+    def is_removal(self) -> bool:
+        return self.change.after is None
 
     @property
     def name(self) -> str:
@@ -33,6 +39,14 @@ class Edit:
     def at_its_line(self, finding: Finding) -> Finding:
         message = f"{self.row.key} for {self.row.device}: {finding.message}"
         return replace(finding, message=message, file=self.change.file, line=self.change.line)
+
+    def add_fault(self, finding: Finding) -> None:
+        self.is_faulty = True
+        self.findings.append(self.at_its_line(finding))
+
+    def note(self, text: str) -> None:
+        if text not in self.change.notes:
+            self.change.notes.append(text)
 
     def leave_out(self, reason: str, output: tuple[str, ...] = ()) -> None:
         if reason not in self.change.notes:
@@ -44,6 +58,6 @@ class Edit:
             return RowVerdict.BLOCKED
         if static:
             return RowVerdict.VALID
-        if not self.takes_effect or (self.is_replayed and not self.gaps):
-            return RowVerdict.PASS
-        return RowVerdict.NOT_RUN
+        if self.gaps or (self.takes_effect and not (self.is_replayed or self.is_accepted)):
+            return RowVerdict.NOT_RUN
+        return RowVerdict.ACCEPTED if self.is_accepted else RowVerdict.PASS

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from math import prod
+from functools import cache, partial
+from math import inf, prod
 from pathlib import Path
 
 from blasgate.commands import selection
@@ -10,10 +11,11 @@ from blasgate.commands.bench import require_valid
 from blasgate.commands.delivery import Show
 from blasgate.commands.flags import TuneOptions
 from blasgate.commands.selection import Filter
+from blasgate.commands.tune.budget import ends_of
 from blasgate.commands.tune.search import Search, Target
-from blasgate.commands.tune.workload import TimedWorkload
+from blasgate.commands.tune.workload import TimedWorkload, families_launched
 from blasgate.engine.engine import Engine
-from blasgate.errors import BlasgateError
+from blasgate.errors import BlasgateError, OutOfTime
 from blasgate.files import digest_of
 from blasgate.libraries.interface import Library, Trials
 from blasgate.model.device import Device
@@ -23,7 +25,6 @@ from blasgate_golden.case import Case
 from blasgate_params.values import family_of
 
 DEFAULT_BUDGET = 600.0
-_SEARCH_SHARE = 0.7  # of a family's time; the rest is for proving a winner
 
 
 def _trials(
@@ -41,7 +42,9 @@ def _trials(
 
 
 class _Plan:
-    def __init__(self, options: TuneOptions, library: Library) -> None:
+    def __init__(self, options: TuneOptions, engine: Engine) -> None:
+        library = engine.library
+        self._launched = cache(partial(families_launched, engine))
         self._options, self._library, self._filter = options, library, Filter.of(options)
         self._keys = selection.keys_named(library, options.family)
         self._shapes = selection.cases_named("--shape", options.shape)
@@ -54,6 +57,9 @@ class _Plan:
         self._precisions = sorted(self._filter.named_precisions) or of_shapes or ["s"]
         named = [*self._filter.named_routines, *(shape.routine.name for shape in self._given)]
         self._routines = named or self._filter.routines
+        of_calls = {shape.routine.name for shape in self._given}
+        is_given = "routine" not in options.from_project
+        self._named_beside_calls = set(self._filter.named_routines if is_given else ()) - of_calls
         self.skipped: list[Skipped] = []
 
     def _why_not(self, key: str, precision: str, device: Device) -> str:
@@ -67,10 +73,15 @@ class _Plan:
     def _target(
         self, device: Device, key: str, precision: str, workload: TimedWorkload | None
     ) -> Target | None:
-        """None for a family that a recorded workload does not get to."""
+        """None for a family that the user's calls do not get to, unless it was asked for."""
         counts = workload.heaviest(key, precision) if workload else {}
-        trials = _trials(self._library, key, precision, device, [*self._shapes, *counts])
-        if workload and not counts and set(trials.tuned).isdisjoint(self._shapes):
+        shapes = [
+            s for s in self._shapes if self._options.family or key in self._launched(device, s)
+        ]
+        trials = _trials(self._library, key, precision, device, [*shapes, *counts])
+        routines = self._library.tunables[family_of(key)].routines
+        is_asked_for = not workload and not set(routines).isdisjoint(self._named_beside_calls)
+        if self._given and not (counts or is_asked_for) and set(trials.tuned).isdisjoint(shapes):
             return None
         if counts:  # other shapes are not the program's concern
             trials = Trials(trials.tuned, [])
@@ -116,12 +127,10 @@ def run_tune(options: TuneOptions, show: Show) -> Report:
     deadline = time.monotonic() + (options.budget or DEFAULT_BUDGET)
     subject = selection.subject_of(options)
     usual_folder = subject.library.store().location or "tuning"
-    folder, plan = (
-        Path(options.output or options.database or usual_folder),
-        _Plan(options, subject.library),
-    )
-    report = Report("tune", options.library, notes=plan.notes)
+    folder = Path(options.output or options.database or usual_folder)
     with Engine(subject, timeout=options.timeout, processes=options.jobs, timed=True) as engine:
+        plan = _Plan(options, engine)
+        report = Report("tune", options.library, notes=plan.notes)
         devices = engine.open(options.device)
         workloads = {
             device: TimedWorkload(engine, device, plan.recorded, show)
@@ -139,13 +148,18 @@ def run_tune(options: TuneOptions, show: Show) -> Report:
         report.skipped = [*plan.skipped, *plan.unmet(targets)]
         report.plan = digest_of([(target.device.slot, target.name) for target in targets])
         report.fingerprint = engine.fingerprint
+        # The workload is timed once more at the end, with the old rows and the new.
+        for_total = sum(workload.seconds_for_total for workload in workloads.values())
+        deadline -= min(for_total, max(deadline - time.monotonic(), 0) / 2)
         for done, target in enumerate(targets):
             share = target.weight / sum(later.weight for later in targets[done:])
-            seconds = (deadline - time.monotonic()) * share
-            if done and seconds <= 0:
+            search = Search(engine, target, folder, report, show)
+            try:
+                search.run(ends_of(deadline, share))
+            except OutOfTime as error:
                 report.evidence.tasks += 1
-                report.skipped.append(target.skipped("the budget ran out"))
-            else:
-                Search(engine, target, folder, report, show).run(_SEARCH_SHARE * seconds)
+                report.skipped.append(target.skipped(str(error)))
+            engine.end_at(deadline)  # the first row in effect is timed, however short the budget
+        engine.end_at(inf)
         report.workloads = [workload.total(report.changes) for workload in workloads.values()]
     return report

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from blasgate.files import digest_of, read_bytes, write_atomically
+from blasgate.model.symptoms import Kind
 from blasgate_params.values import Values, format_values
 
 VERSION = 1
@@ -76,6 +77,11 @@ class Journal:
         sound = (record for record in self.records.values() if not record.rejected)
         timed = [(record.values, record.seconds) for record in sound if record.seconds]
         return sorted(timed, key=lambda pair: pair[1])
+
+    def faulty(self) -> list[Values]:
+        """Those that were rejected for something else than their speed."""
+        kinds = {kind.value for kind in Kind} - {Kind.SLOWER}
+        return [record.values for record in self.records.values() if record.cause in kinds]
 
     def earlier_favourites(self, count: int = 5) -> Iterator[Values]:
         """The fastest under other conditions, such as older code. They need measuring afresh."""

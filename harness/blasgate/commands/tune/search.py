@@ -2,27 +2,30 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
 from blasgate.commands.delivery import Show
-from blasgate.commands.gate.replay import Replay, Replayer
+from blasgate.commands.replay import Replay, Replayer, Tested
+from blasgate.commands.tune.budget import Ends
 from blasgate.commands.tune.candidates import candidates
 from blasgate.commands.tune.journal import Journal
+from blasgate.commands.tune.summary import rejections
 from blasgate.commands.tune.workload import gains_in_total
 from blasgate.engine.context import WorkerContext
 from blasgate.engine.engine import Engine
 from blasgate.engine.resident import verify
 from blasgate.engine.worker import Worker
+from blasgate.errors import OutOfTime
 from blasgate.libraries.interface import Trials, Tuned
 from blasgate.model.device import Device
 from blasgate.model.failure import CallFailed, Failure
 from blasgate.model.report import Change, Evidence, Report, RowVerdict, Skipped, TimingVerdict
-from blasgate.model.symptoms import Symptom
+from blasgate.model.symptoms import Kind
 from blasgate.model.units import duration
 from blasgate.timing import stopwatch
 from blasgate.timing.comparison import Comparison, between_parameters
@@ -33,7 +36,7 @@ from blasgate_golden.case import Case
 from blasgate_golden.dispatch.trace import Parameters
 from blasgate_params.values import Values, family_of
 
-_FINALISTS, _SAMPLES = 5, 5
+_MOST_RACES, _SAMPLES = 5, 5
 _NOTICEABLE, _HOPELESS = 0.98, 1.5  # times, over the one to beat
 
 
@@ -61,10 +64,8 @@ class _Rejection(NamedTuple):
 
     @classmethod
     def of(cls, failure: Failure) -> "_Rejection":
-        may_be_the_machine = (
-            failure.intermittent or failure.killed or failure.symptom is Symptom.HANG
-        )
-        return cls(f"{failure.kind}: {failure.message}", not may_be_the_machine, failure.output)
+        is_final = failure.is_steady or failure.does_not_build
+        return cls(f"{failure.kind}: {failure.message}", is_final, failure.output)
 
 
 _NOT_LAUNCHED = _Rejection("its kernel did not run")
@@ -99,7 +100,7 @@ class Search:
                 return _Rejection.of(failure)
             if checked.no_proof:
                 return _Rejection(f"no proof of what ran: {checked.no_proof}")
-            if self._family not in checked.families:
+            if self._family not in map(family_of, checked.keys):
                 return _NOT_LAUNCHED
         return None
 
@@ -130,7 +131,7 @@ class Search:
         elif rejection:
             journal.set_aside(values, rejection.reason)
 
-    def _explore(self, journal: Journal, incumbent: Values, seconds: float) -> None:
+    def _explore(self, journal: Journal, incumbent: Values, ends: Ends) -> None:
         (device, key, precision, *_), started = self._target, time.monotonic()
         starts = [
             incumbent,
@@ -139,17 +140,20 @@ class Search:
         ]
         source = candidates(self._library.family(key), precision, device.limits, starts, journal)
         width = self._engine.width_on(device)
-        while time.monotonic() < started + seconds:
+        while True:
+            has_contender = any(values != incumbent for values, _ in journal.ranking()[:1])
+            self._engine.end_at(ends.search if has_contender else ends.share)
+            self._worker.require_time()
             batch = list(islice(source, width))
             if not batch:
                 return
             # Timing waits until the whole batch is verified, so that nothing runs beside it.
-            rejections = dict(self._engine.pool.map(self._verify, batch))
+            verdicts = dict(self._engine.pool.map(self._verify, batch))
             for index, values in enumerate(batch):
-                self._record(journal, values, rejections[index])
+                self._record(journal, values, verdicts[index])
             best = "".join(f", best {duration(fastest)}" for _, fastest in journal.ranking()[:1])
             text = f"{self._target.name}: {len(journal.records)} tried{best}"
-            self._show(int(time.monotonic() - started), int(seconds), text)
+            self._show(int(time.monotonic() - started), int(ends.search - started), text)
 
     def _race(self, values: Values, incumbent: Values) -> list[Comparison]:
         """Paired timings on all trials, but those that fail alike with either."""
@@ -158,67 +162,94 @@ class Search:
         judge(Sampler(device, self._worker, None, self._show, "the row in effect"), pairs)
         return [pair for pair in pairs if not pair.fails_on_both_sides]
 
+    def _is_safe(self, journal: Journal, values: Values, incumbent: Values) -> bool:
+        """Whether the gate's replay finds nothing."""
+        device, _, precision, *_ = self._target
+        replayer = Replayer(self._engine, self._show)
+        routines = replayer.routines(self._family, precision, device)
+        replay = Replay(device, precision, [Tested(self._family, values, incumbent, routines)])
+        replayer.run([replay])
+        replay.add_to(self._report)
+        if replay.findings:
+            finding = min(replay.findings, key=lambda f: f.kind is not Kind.STRAY_WRITE)
+            reason = f"{finding.kind}: {finding.message} in {finding.routine}"
+            if any(result.findings and result.is_repeatable for _, result in replay.results):
+                journal.add(values, rejected=reason)
+            else:
+                journal.set_aside(values, reason)
+            return False
+        gaps = [reason for reason, _ in replay.gaps()]
+        if OutOfTime.REASON in gaps:
+            raise OutOfTime
+        if gaps:
+            journal.set_aside(values, f"not replayed: {gaps[0]}")
+        return not gaps
+
     def _wins(self, journal: Journal, values: Values, seconds: float, incumbent: Values) -> bool:
-        """Whether a fast candidate wins a paired run, and passes the gate's replay."""
+        """Whether a candidate wins a paired run. If so, its timings go into the report."""
         target, pairs = self._target, self._race(values, incumbent)
-        verdicts = [pair.verdict for pair in pairs]
+        verdicts, loss = [pair.verdict for pair in pairs], ""
         if failure := next((pair.failure for pair in pairs if pair.failure), None):
             self._record(journal, values, _Rejection.of(failure))
-        elif target.counts:
-            if not gains_in_total(pairs, target.counts):
-                journal.add(values, seconds, "no faster on the whole workload", lost=True)
-            else:
-                return self._is_proved(journal, values, incumbent, pairs)
+            return False
+        if any(pair.note == OutOfTime.REASON for pair in pairs):
+            raise OutOfTime
+        if target.counts:
+            loss = "" if gains_in_total(pairs, target.counts) else "no faster on the whole workload"
         elif TimingVerdict.SLOWER in verdicts:
             slow = pairs[verdicts.index(TimingVerdict.SLOWER)].case.with_overrides({})
-            journal.add(values, seconds, f"slower: on {slow.id}", lost=True)
+            loss = f"slower: on {slow.id}"
         elif TimingVerdict.INCONCLUSIVE in verdicts:
             note = pairs[verdicts.index(TimingVerdict.INCONCLUSIVE)].note
             journal.set_aside(values, f"inconclusive: {note}")
             reason = f"a finalist's timing is inconclusive ({note})"
             self._report.skipped.append(target.skipped(reason, blocks=False))
+            return False
         elif TimingVerdict.FASTER not in verdicts[: len(target.trials.tuned)]:
-            journal.add(values, seconds, "no faster than the row in effect", lost=True)
+            loss = "no faster than the row in effect"
+        if loss:
+            journal.add(values, seconds, loss, lost=True)
         else:
-            return self._is_proved(journal, values, incumbent, pairs)
-        return False
+            self._report.timings += (timing_of(pair, target.device) for pair in pairs)
+        return not loss
 
-    def _is_proved(
-        self, journal: Journal, values: Values, incumbent: Values, pairs: list[Comparison]
-    ) -> bool:
-        """Whether the gate's replay finds nothing. If so, its timings go into the report."""
-        replay = Replay(
-            self._target.device, self._family, self._target.precision, values, incumbent
-        )
-        Replayer(self._engine, self._show, deadline=math.inf).run([replay])
-        replay.add_to(self._report)
-        reasons = [f"{finding.kind}: in {finding.routine}" for finding in replay.findings]
-        if reasons and all(result.is_repeatable for _, result in replay.results):
-            journal.add(values, rejected=reasons[0])
-        elif reasons := reasons or [f"not replayed: {reason}" for reason, _ in replay.gaps()]:
-            journal.set_aside(values, reasons[0])
-        else:
-            self._report.timings += (timing_of(pair, self._target.device) for pair in pairs)
-        return not reasons
+    def _winner(self, journal: Journal, incumbent: Values, to_beat: float) -> tuple[Values, float]:
+        """The fastest candidate that is safe and wins its race, however many faster ones fail."""
+        races = 0
+        for values, seconds in journal.ranking():
+            if seconds > _NOTICEABLE * to_beat or races == _MOST_RACES:
+                break
+            if self._is_safe(journal, values, incumbent):
+                races += 1
+                if self._wins(journal, values, seconds, incumbent):
+                    return values, seconds
+        return incumbent, to_beat
 
     def _choose(self, journal: Journal, incumbent: Values, to_beat: float) -> None:
         """Proves a winner among the fastest, and saves it or else the incumbent."""
         target, winner, best = self._target, incumbent, to_beat
-        for values, seconds in journal.ranking()[:_FINALISTS]:
-            if seconds <= _NOTICEABLE * to_beat and self._wins(journal, values, seconds, incumbent):
-                winner, best = values, seconds
-                break
+        try:
+            winner, best = self._winner(journal, incumbent, to_beat)
+        except OutOfTime:
+            reason = "the budget ran out before a winner was proved; run again to go on"
+            self._report.skipped.append(target.skipped(reason, blocks=False))
         # What looks faster and has not been proved must not win in the hands of an importer.
         kept = [(values, s) for values, s in journal.ranking() if s > best or values == winner]
-        tuned = Tuned(target.key, target.precision, target.trials.tuned, winner, kept)
+        faulty = journal.faulty()
+        timed = (record.values for record in journal.records.values() if record.seconds)
+        unproved = [v for v in timed if v not in faulty and all(v != other for other, _ in kept)]
+        tuned = Tuned(
+            target.key, target.precision, target.trials.tuned, winner, kept, unproved, faulty
+        )
         paths = self._store.save(tuned, target.device, self._folder)
-        causes = Counter(record.cause for record in journal.records.values() if record.rejected)
-        rejected = "".join(f", {count} rejected ({cause})" for cause, count in causes.items())
         outcome = (
             "the row in effect stays" if winner == incumbent else f"{to_beat / best:.2f}x faster"
         )
-        note = f"{target.name}: {len(journal.records)} tried{rejected}; {outcome}; in {paths[0]}"
-        self._report.notes.append(note)
+        counts, reasons = rejections(journal)
+        self._report.notes.append(
+            f"{target.name}: {len(journal.records)} tried{counts}; {outcome}; in {paths[0]}"
+        )
+        self._report.notes += (f"{target.name}: {reason}" for reason in reasons)
         if winner != incumbent:
             change = Change(
                 target.key, target.precision, target.device.label, dict(incumbent), dict(winner)
@@ -247,8 +278,8 @@ class Search:
         if blocks:
             self._report.evidence.tasks += 1
 
-    def run(self, seconds: float) -> None:
-        """Searches for this long, and then proves and saves what it has found."""
+    def run(self, ends: Ends) -> None:
+        """Searches, and then proves and saves what it has found."""
         device, key, precision, trials, *_ = self._target
         try:
             parameters = call_on(self._worker, _parameters_of, trials.tuned[0])
@@ -264,7 +295,9 @@ class Search:
         journal = self._journal(parameters, incumbent)
         if incumbent not in journal or journal.rejection_of(incumbent):
             self._record(journal, incumbent, None)
-        self._explore(journal, incumbent, seconds)
+        with suppress(OutOfTime):
+            self._explore(journal, incumbent, ends)
+        self._engine.end_at(ends.proof)
         to_beat = next((took for values, took in journal.ranking() if values == incumbent), None)
         if to_beat is None:
             self._give_up(_Rejection(journal.rejection_of(incumbent)))

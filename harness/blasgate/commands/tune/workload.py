@@ -1,6 +1,7 @@
 """A recorded workload for the tuner: which calls take its time, and what tuning has gained."""
 
 import math
+import time
 from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
@@ -38,6 +39,15 @@ def _seconds(context: WorkerContext, case: Case) -> float:
     return median(stopwatch.sample(context, case) for _ in range(_SAMPLES))
 
 
+def families_launched(engine: Engine, device: Device, case: Case) -> frozenset[str]:
+    """The rows that are at work in the call. If that cannot be seen, any may be."""
+    try:
+        checked = call_on(engine.worker.on(device), verify, case)
+    except CallFailed as failed:
+        raise BlasgateError(f"{case.id} cannot be timed: {failed}") from None
+    return checked.keys if checked.ran and not checked.no_proof else frozenset(engine.library.keys)
+
+
 def gains_in_total(pairs: Sequence[Comparison], counts: Mapping[Case, int]) -> bool:
     """Whether the calls together are faster, even with each at the worse end of its interval."""
     own = reference = 0.0
@@ -57,14 +67,16 @@ class TimedWorkload:
         """Times each call once, with the rows in effect."""
         self._engine, self._device, self._worker = engine, device, engine.worker.on(device)
         self.calls: list[Call] = []
+        started = time.monotonic()
         for case, count in counts.items():
             show(len(self.calls), len(counts), "timing the workload")
+            families = families_launched(engine, device, case)
             try:
-                families = call_on(self._worker, verify, case).families
                 seconds = call_on(self._worker, _seconds, case)
             except CallFailed as failed:
                 raise BlasgateError(f"{case.id} cannot be timed: {failed}") from None
             self.calls.append(Call(case, count, seconds, families))
+        self.seconds_for_total = (time.monotonic() - started) * 2 * _ROUNDS / (_SAMPLES + 1)
 
     def _of(self, key: str, precision: str) -> list[Call]:
         own = (c for c in self.calls if key in c.families and c.case.precision.letter == precision)
