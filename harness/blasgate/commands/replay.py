@@ -20,6 +20,7 @@ from blasgate.files import digest_of
 from blasgate.grouping import grouped
 from blasgate.model.device import Device
 from blasgate.model.report import Cell, Finding, Report
+from blasgate.model.symptoms import Signature
 from blasgate.timing.workload import trials_for
 from blasgate_golden.case import Overrides
 from blasgate_params.database import first_row
@@ -106,6 +107,7 @@ class Replayer:
         """Unless it is `exhaustive`, a replay ends at its first finding, which is not shrunk."""
         self._engine, self._library = engine, engine.library
         self._show, self._exhaustive = show, exhaustive
+        self._familiar: dict[str, set[Signature]] = {}  # the crashes confirmed on each device
         self._plain_sets = cache(
             lambda family, precision, limits: plain_sets(
                 engine.library.family(family), precision, limits
@@ -194,8 +196,11 @@ class Replayer:
         cases = job.routine, job.precision, job.effort, job.sized_for, self._exhaustive
         work = cases, job.overrides, references, self._other_rows(job)
         key = digest_of(engine.code_fingerprint, engine.known.digest, job.device.fingerprint, work)
-        run = JobRun(worker, job, engine.known, references=references).run
-        return cached_result(key, lambda: run(set() if self._exhaustive else None))
+        familiar = self._familiar.setdefault(job.device.slot, set())
+        run = JobRun(worker, job, engine.known, references=references, familiar=familiar.copy())
+        result = cached_result(key, lambda: run.run(set() if self._exhaustive else None))
+        familiar |= run.familiar
+        return result
 
     def _step(self, worker: Worker, task: _Task) -> None:
         replay, job, references = task

@@ -8,7 +8,7 @@ from blasgate.engine.kernel_cache import KernelCache
 from blasgate.engine.worker import Worker
 from blasgate.errors import BlasgateError
 from blasgate.model.failure import CallFailed, Failure
-from blasgate.model.symptoms import Symptom
+from blasgate.model.symptoms import Signature, Symptom
 
 # How often a call must fail with the cache and work without it. A flaky one seldom keeps in step.
 _ALTERNATIONS = 3
@@ -69,6 +69,18 @@ def confirm(worker: Worker, failure: Failure, call: Callable[[], object]) -> Fai
     if again.symptom is Symptom.HANG or (worker.device and worker.device.is_host):
         return again
     return _blame_cache(worker, again, call)
+
+
+def confirm_unless_familiar(
+    worker: Worker, failure: Failure, call: Callable[[], object], familiar: set[Signature]
+) -> Failure | None:
+    """As `confirm`, which takes several processes. What it confirms is familiar from then on."""
+    if not machine_is_suspect(worker, failure) and failure.signature in familiar:
+        return failure
+    confirmed = confirm(worker, failure, call)
+    if confirmed and not confirmed.intermittent:
+        familiar.add(failure.signature)
+    return confirmed and confirmed.in_case(failure.case)
 
 
 def despite_mishaps[T](worker: Worker, call: Callable[[], T], case: str = "") -> T:

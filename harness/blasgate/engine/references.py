@@ -8,11 +8,14 @@ from blasgate.cases.model import Model
 from blasgate.cases.support import is_supported
 from blasgate.engine.context import WorkerContext
 from blasgate.engine.one_case import check_case
-from blasgate.engine.recovery import despite_mishaps
+from blasgate.engine.recovery import confirm_unless_familiar
 from blasgate.engine.worker import Worker
+from blasgate.errors import BlasgateError
 from blasgate.model.failure import CallFailed, Failure
-from blasgate.model.symptoms import DAMAGE
+from blasgate.model.symptoms import DAMAGE, Signature
 from blasgate_golden.case import Case, Overrides, parse_case
+
+_MOST_TRIES = 3
 
 
 def _failures_if_supported(context: WorkerContext, case: Case) -> list[Failure]:
@@ -43,18 +46,23 @@ def _is_alike(ours: Failure, theirs: Failure) -> bool:
 
 
 class References:
-    def __init__(self, worker: Worker, references: Sequence[Overrides]) -> None:
-        self._worker, self._references = worker, references
-        self.have_failed_fatally = False  # which the machine can cause
-        self.do_not_build = False
+    def __init__(
+        self, worker: Worker, references: Sequence[Overrides], familiar: set[Signature]
+    ) -> None:
+        self._worker, self._references, self._familiar = worker, references, familiar
+        self.are_steady, self.do_not_build = True, False
 
     def _attempt(self, case: Case, call: partial[list[Failure]]) -> list[Failure]:
-        try:
-            return despite_mishaps(self._worker, call, case.id)
-        except CallFailed as failed:
-            self.have_failed_fatally = True
-            self.do_not_build |= failed.failure.does_not_build
-            return [failed.failure]
+        for _ in range(_MOST_TRIES):
+            try:
+                return call()
+            except CallFailed as failed:
+                fatal = failed.failure.in_case(case.id)
+            if confirmed := confirm_unless_familiar(self._worker, fatal, call, self._familiar):
+                self.are_steady &= confirmed.is_steady
+                self.do_not_build |= confirmed.does_not_build
+                return [confirmed]
+        raise BlasgateError("the worker keeps being killed, or losing its kernel cache")
 
     def _like(self, failure: Failure, reference: Overrides) -> list[Failure]:
         """The reference's failures that are like this one, or that would hide it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -12,7 +13,7 @@ from blasgate.engine.entries import entries_of
 from blasgate.engine.jobs import Job
 from blasgate.engine.known import KnownFailures, Rule
 from blasgate.engine.one_case import check_case
-from blasgate.engine.recovery import confirm, machine_is_suspect
+from blasgate.engine.recovery import confirm_unless_familiar
 from blasgate.engine.reduction import USUAL_TRIES, reduced, smallest
 from blasgate.engine.references import References
 from blasgate.engine.results import JobResult
@@ -71,7 +72,10 @@ class JobRun:
         `familiar` crashes have been confirmed elsewhere, and need not be again.
         """
         self._worker, self._job = worker.on(job.device), job
-        self._references = None if references is None else References(worker, references)
+        self.familiar = set(familiar)
+        self._references = None
+        if references is not None:
+            self._references = References(worker, references, self.familiar)
         self._rules = known.concerning(job.routine, job.precision, job.device)
         self._excuse = excuse
         self._result = JobResult()
@@ -80,7 +84,6 @@ class JobRun:
         self._pending: list[Failure] = []  # not yet excused or counted
         self._failures: list[Failure] = []
         self._excused: list[tuple[Failure, str]] = []
-        self._confirmed = set(familiar)
 
     def _rule_for(self, failure: Failure) -> Rule | None:
         parameters = self._opening.parameters if self._opening else {}
@@ -169,14 +172,9 @@ class JobRun:
 
     def _libraries_own(self, failure: Failure) -> Failure | None:
         """The fatal failure, unless the machine was to blame."""
-        is_familiar = failure.signature in self._confirmed or self._rule_for(failure)
-        if not machine_is_suspect(self._worker, failure) and is_familiar:
-            return failure
-        case = parse_case(failure.case)
-        confirmed = confirm(self._worker, failure, lambda: self._worker.call(check_case, case))
-        if confirmed and not confirmed.intermittent:
-            self._confirmed.add(failure.signature)
-        return confirmed and confirmed.in_case(failure.case)
+        familiar = {failure.signature} if self._rule_for(failure) else self.familiar
+        call = partial(self._worker.call, check_case, parse_case(failure.case))
+        return confirm_unless_familiar(self._worker, failure, call, familiar)
 
     def _run_cases(self) -> None:
         mishaps = fatal_failures = excused_failures = 0
@@ -263,6 +261,12 @@ class JobRun:
         if not (self._opening and (self._opening.cases or self._job.reaching)):
             raise _Unjudged("the library supports none of the cases that could be made")
 
+    def _is_steady(self, references: References) -> bool:
+        """Whether the machine cannot have decided the verdict on a row."""
+        if self._failures:
+            return any(failure.is_steady for failure in self._failures)
+        return references.are_steady and all(failure.is_steady for failure, _ in self._excused)
+
     def _finding(self, group: list[Failure], shrunk: set[Signature] | None) -> Finding:
         job, failure = self._job, smallest(group)
         is_new = shrunk is not None and failure.signature not in shrunk
@@ -297,8 +301,7 @@ class JobRun:
             result.findings.append(self._finding(group, shrunk))
         result.may_hide_faults = any(f.symptom.ends_the_case for f, _ in self._excused)
         if self._references:
-            result.is_repeatable &= not self._references.have_failed_fatally
-            result.is_repeatable |= any(failure.is_steady for failure in self._failures)
+            result.is_repeatable = self._is_steady(self._references)
         self._note_entries()
         self._worker.stop_if_bloated()
         return result
