@@ -94,7 +94,9 @@ def summed(
     for part in cut.parts():
         args = arguments(cut.inputs(inputs, part))
         if totals:  # the first block has all that is no part of the sum
-            args.beta, args.bias = 0, 0
+            args.bias = 0
+            for name in (o.name for o in inputs.case.routine.operands if o.role == "sum"):
+                setattr(args, name, np.zeros_like(getattr(args, name)))  # 0 * inf would be NaN
         combine = inputs.case.routine.combine
         totals = {
             name: combine(totals[name], values) if totals else values

@@ -184,3 +184,15 @@ def test_outputs_collide_exactly_if_they_share_an_element(n, x_inc, y_inc, x_off
     for position in shared:
         x, y = (position - x_off) // x_inc, (position - y_off) // y_inc
         assert inputs.dense["x"][x] == inputs.dense["y"][y]
+
+
+@pytest.mark.parametrize("kind", ["inf", "nan"])
+@pytest.mark.parametrize(
+    ("text", "operand"),
+    [("gemv/s/m=3,n=90", "y"), ("gemv/s/m=3,n=90", "x"), ("gemm/d/m=2,n=2,k=90", "c")],
+)
+def test_a_sum_in_blocks_keeps_what_is_not_finite(text, operand, kind, monkeypatch):
+    inputs = posed(f"{text},beta=-1,data={kind},data_in={operand}", kind)
+    whole = right(inputs)
+    monkeypatch.setattr(blocks, "BLOCK_ELEMENTS", 16)
+    assert blocks.find_cut(inputs, through_outputs=False) and judge(inputs, whole) is None
