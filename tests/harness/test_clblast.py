@@ -124,3 +124,10 @@ def test_each_kernel_is_listed_for_the_routines_that_launch_it(root):
     for table in tables:
         launched = set(re.findall(r"\w+", table)) & dispatch.KERNELS.keys()
         assert launched and all(table.split("/")[0] in dispatch.KERNELS[k] for k in launched)
+
+
+def test_a_binary_is_made_only_when_a_second_context_needs_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path / "pocl"))
+    for usage, is_compiled in (("once", False), ("contexts", True)):
+        assert blasgate.check(**FLAGS, case=f"scal/s/n=3,usage={usage}").status == 0
+        assert any(tmp_path.rglob("XscalFast.so")) == is_compiled

@@ -142,7 +142,8 @@ class Check:
             reaching=[
                 name
                 for name in (*request.kernels, *request.families)
-                if name not in request.changed_kernels or name in options.kernel
+                if name not in request.changed_kernels
+                or name in options.kernel.replace(",", " ").split()
             ],
             settings=[engine.setting(device) for device in devices],
             skipped=skipped,

@@ -18,6 +18,7 @@ from blasgate.files import digest_of
 from blasgate.grouping import grouped
 from blasgate.model.device import Device
 from blasgate.model.report import Finding, Report
+from blasgate_params.identity import Identity
 from blasgate_params.values import Values, family_of
 
 
@@ -37,6 +38,7 @@ class _Claim:
 class _Lineup:
     """One device's rows, as a device that is present can run them."""
 
+    device: Identity
     host: Device
     precision: str
     claims: list[_Claim]
@@ -126,7 +128,7 @@ class Together:
         for group in grouped(placed, lambda claim: (claim[0].slot, claim[1])):
             host, precision, _ = group[0]
             rows = {k: v for k, v in reach.rows.items() if self._fits(k, v, precision, host)}
-            yield _Lineup(host, precision, [claim for _, _, claim in group], rows)
+            yield _Lineup(reach.identity, host, precision, [claim for _, _, claim in group], rows)
 
     def _block(self, claim: _Claim, replay: Replay, finding: Finding, circumstance: str) -> None:
         if claim.is_indirect:
@@ -134,9 +136,9 @@ class Together:
         finding = replace(finding, message=circumstance + finding.message)
         claim.edit.add_fault(with_replay(finding, "check", self._engine.subject, replay.device))
 
-    def _conclude(self, claims: Sequence[_Claim], replay: Replay, *, is_alone: bool) -> None:
-        self._counted[replay] = None
-        circumstance = "" if is_alone else "together with the device's other rows, "
+    def _conclude(self, claims: Sequence[_Claim], replay: Replay, circumstance: str = "") -> None:
+        """A replay of a row alone has no `circumstance`."""
+        self._counted[replay], is_alone = None, not circumstance
         for claim in claims:
             claim.edit.is_replayed = True
             own = [f for f in replay.findings if f.routine in claim.row.routines]
@@ -171,7 +173,7 @@ class Together:
             for claim in lineup.claims:
                 replay, (key, _, past, _) = alone.get(claim), claim.row
                 if replay:
-                    self._conclude([claim], replay, is_alone=True)
+                    self._conclude([claim], replay)
                 if not replay or not (replay.findings or any(replay.gaps())):
                     lineup.cleared.append(claim)
                 elif past and self._fits(key, past, lineup.precision, lineup.host):
@@ -200,7 +202,7 @@ class Together:
         while self._drop_faulty_companions(lineup, replay):
             replay = self._together(lineup, lineup.cleared)
             self._run()
-        self._conclude(lineup.cleared, replay, is_alone=False)
+        self._conclude(lineup.cleared, replay, f"together with the other rows of {lineup.device}, ")
 
     def judge(self, reaches: Sequence[Reach], pending: Collection[Edit], report: Report) -> None:
         """Gives the pending edits their findings and gaps. The reaches are in the order of risk."""
