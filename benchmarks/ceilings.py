@@ -14,6 +14,7 @@ import click
 import vendor_call
 
 from blasgate.engine.devices import select
+from blasgate.engine.resident import verify
 from blasgate.engine.subject import Subject
 from blasgate.engine.worker import Worker
 from blasgate.model.units import duration
@@ -76,7 +77,7 @@ def main(device, clblast, tuned, rounds, ids):
                 overrides = theirs.subject.library.relevant(parse_overrides(tuned), routine, letter)
                 if overrides and letter == "s":
                     sides["tuned"] = theirs, stopwatch.sample, case.with_overrides(overrides)
-            assert isinstance(ours.call(stopwatch.set_up, case), stopwatch.Setup)
+            assert not ours.call(verify, case).failure
             sides[peer] = vendor, vendor_call.sample, plain
             times = {name: [] for name in sides}
             for _ in range(rounds):

@@ -4,6 +4,7 @@
 from a length on to `Large`, and shorter ones to `Small`.
 """
 
+import time
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,6 +12,7 @@ import numpy as np
 import pyopencl as cl
 
 from blasgate.libraries.interface import (
+    Connection,
     Family,
     Support,
     Trace,
@@ -129,6 +131,31 @@ class WrongOnWholeTiles(Tuned):
     """With any rows."""
 
     has_own_fault = True
+
+
+class _Paced(Connection):
+    def __init__(self, library, connection):
+        self.library, self.inner = library, connection
+        self.defaults, self.override = connection.defaults, connection.override
+
+    def bind(self, call):
+        run, n = self.inner.bind(call), call.case.args.n
+        is_small = self.library.expected(call.case, self.inner.parameters).kernels[0] == "small"
+        seconds = (n if is_small else 100 + n / 10) * 4e-5 * (9 if n == self.library.cliff else 1)
+        return lambda: (run(), time.sleep(seconds))
+
+
+class Paced(Tuned):
+    """`Small` is the faster up to a length of about 110."""
+
+    cliff = 0
+
+    def connect(self, tracer):
+        return _Paced(self, super().connect(tracer))
+
+
+class WithCliff(Paced):
+    cliff = 256
 
 
 class FastestWhenWrong(Tuned):

@@ -32,28 +32,19 @@ jobs:
       - uses: ./.github/actions/tox
         with: { environments: check, name: check }
 
-  # A hosted runner's CPU changes from job to job, so no committed baseline fits it.
-  # The base revision makes one here, minutes before the change is timed.
+  # A hosted runner's CPU changes from job to job, so the base revision runs beside the change.
+  # A pull request is checked out as a merge, whose first parent is the base.
   timing:
-    if: github.event.before != '0000000000000000000000000000000000000000'
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v7
-        with: { persist-credentials: false }
-      - uses: actions/checkout@v7
-        with:
-          ref: ${{ github.event.pull_request.base.sha || github.event.before }}
-          path: base
-          persist-credentials: false
-      - uses: actions/setup-python@v7
-      - name: Time the base revision
-        working-directory: base
-        run: |
-          .ci/setup tox
-          .venv/bin/tox -e bench -- --save --baselines ../baselines
+        with: { fetch-depth: 0, persist-credentials: false }
       - uses: ./.github/actions/tox
-        with: { environments: bench, arguments: --baselines baselines, name: timing }
+        with:
+          environments: bench
+          arguments: --against git:${{ github.event_name == 'push' && !github.event.created && !github.event.forced && github.event.before || 'HEAD^1' }}
+          name: timing
 
   # Set the repository variable GPU_RUNNER to a runner's label. Code from forks never runs there.
   gpu:

@@ -87,6 +87,7 @@ class Args:
     data_in: str  # the one operand that gets the special data, if not all that suit it
     buffers: str
     usage: str
+    loop: str
     api: str
     scale: int  # the results' binary exponent
     short: str  # the operand whose buffer lacks one element, if any

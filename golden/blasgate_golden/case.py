@@ -15,7 +15,7 @@ from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import Contract
 from blasgate_golden.precisions import PRECISIONS, Precision
 from blasgate_golden.routine import Args, DataKind, OperandSpec, Role, Routine
-from blasgate_golden.usage import Usage
+from blasgate_golden.usage import Loop, Usage
 
 Overrides = Mapping[str, Mapping[str, int]]
 
@@ -27,6 +27,7 @@ MODES = {
     # "shared" is one guarded buffer, in which all operands lie at their offsets.
     "buffers": ("guarded", "exact", "end", "start", "shared"),
     "usage": tuple(usage.value for usage in Usage),
+    "loop": tuple(loop.value for loop in Loop),
     # A host library's usual API is CBLAS, if it has that.
     "api": ("usual", "fortran"),
 }
@@ -35,6 +36,7 @@ _RUN_DEFAULTS = {
     "data_in": "",
     "buffers": "guarded",
     "usage": Usage.ONCE.value,
+    "loop": Loop.WAITED.value,
     "api": "usual",
     "scale": 0,
     "short": "",

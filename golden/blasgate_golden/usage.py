@@ -13,3 +13,12 @@ class Usage(StrEnum):
     THREADS = "threads"  # from several threads, each with its own queue
     UNORDERED = "unordered"  # on a queue that may run commands out of order
     RERUNS = "reruns"  # many times over, for a race to show in one of them
+
+
+class Loop(StrEnum):
+    """How a call is repeated while it is timed. In all but the first, many share one wait."""
+
+    WAITED = "waited"
+    UNWAITED = "unwaited"
+    SHAPES = "shapes"  # several shapes take turns
+    SCALARS = "scalars"  # every call has new ones

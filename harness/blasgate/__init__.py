@@ -24,6 +24,7 @@ __all__ = [
     "merge",
     "record",
     "repro",
+    "sweep",
     "tune",
 ]
 
@@ -101,6 +102,18 @@ def bench(*, show: bool = False, **flags: Any) -> "Report":
     from blasgate.commands.flags import BenchOptions
 
     return run_command("bench", BenchOptions, run_bench, flags, shown=show)
+
+
+def sweep(*targets: str, show: bool = False, **flags: Any) -> "Report":
+    """Times routines or cases over a range of sizes, in each way that they can be computed."""
+    from blasgate.commands.delivery import Show, run_command
+    from blasgate.commands.flags import SweepOptions
+    from blasgate.commands.sweep import run_sweep
+
+    def work(options: SweepOptions, progress: Show) -> "Report":
+        return run_sweep(options, progress, targets)
+
+    return run_command("sweep", SweepOptions, work, flags, shown=show)
 
 
 def tune(*, show: bool = False, **flags: Any) -> "Report":

@@ -11,8 +11,7 @@ from blasgate.engine import recovery
 from blasgate.engine.devices import select
 from blasgate.engine.subject import Subject
 from blasgate.engine.worker import Worker
-from blasgate.timing import conditions, decision, interference
-from blasgate.timing.interference import Interference
+from blasgate.timing import procedure, verdict
 from blasgate.timing.load import Load
 from blasgate_kernels import database
 from tuning_rows import FOLDER
@@ -20,17 +19,10 @@ from tuning_rows import FOLDER
 
 @pytest.fixture
 def quiet(monkeypatch):
-    """Other tests run beside this one, so only gross differences are to be judged, at once.
-
-    It gives a function that makes a drifting calibration count again.
-    """
-    usual_drift = conditions._MOST_DRIFT
+    """Other tests run beside this one, so only gross differences are to be judged, at once."""
     monkeypatch.setattr(Load, "busy", lambda self: False)
-    monkeypatch.setattr(decision, "_RESOLUTION", {"cpu": (1.5, 1e-4)})
-    monkeypatch.setattr(Interference, "core_latency", lambda self: 50e-6)
-    monkeypatch.setattr(interference, "LASTING_SECONDS", 0)
-    monkeypatch.setattr(conditions, "_MOST_DRIFT", 1000)
-    return lambda: monkeypatch.setattr(conditions, "_MOST_DRIFT", usual_drift)
+    monkeypatch.setattr(verdict, "USUAL_SLOWDOWN", {"cpu": (1.5, 1e-4)})
+    monkeypatch.setattr(procedure, "SECONDS_BETWEEN_PROCESSES", 0)
 
 
 @pytest.fixture

@@ -240,8 +240,6 @@ def test_a_gross_slowdown_shows_against_a_much_faster_host(quiet):
     for run in next(iter(file["cases"].values()))["runs"]:
         run["own"] = [time / 27 for time in run["own"]]
         run["yardstick"] = [time / 3 for time in run["yardstick"]]
-        run["handover"] /= 3
     path.write_text(json.dumps(file))
-    quiet()
     report = bench()
     assert (report.status, report.timings[0].verdict) == (1, "slower")

@@ -1,23 +1,27 @@
 """Slowdowns here are threefold or more: benchmarks/alarm_rates.py measures the fine verdicts."""
 
 import json
-import math
+import shutil
 from pathlib import Path
-from random import Random
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import blasgate
-from blasgate.timing import conditions, interference
-from blasgate.timing.baselines import Run, read_file
-from blasgate.timing.blame import likely_cause
+from blasgate.engine.subject import Subject
+from blasgate.libraries.interface import Call
+from blasgate.timing.baselines import read_file
+from blasgate.timing.blame import measured_cause
 from blasgate.timing.load import Load
-from blasgate.timing.sampling import Sampler
-from blasgate.timing.statistics import Estimate, Sensitivity, across_processes, within_process
+from blasgate.timing.loops import steps
 from blasgate.timing.stopwatch import Profile
 from blasgate.timing.workload import workload
+from blasgate_golden.case import parse_case
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.contract import NETLIB
+from blasgate_golden.storage import placements
 
 GEMM, AXPY = "gemm/s/m=320,n=320,k=320", "axpy/s/n=1024"
 BAD = "Gemm:MR=1,NV=1,VW=1"
@@ -109,36 +113,74 @@ def test_a_busy_machine_is_inconclusive(monkeypatch):
     assert "too busy" in report.skipped[0].reason
 
 
-def test_intervals_hold_the_truth_and_shrug_off_outliers():
-    random = Random(0)
-    draws = [[random.gauss(0.1, 0.05) for _ in range(12)] for _ in range(500)]
-    for estimate in (within_process, lambda values: across_processes(values[:4], [], 0.01)):
-        assert sum(e.low < 0.1 < e.high for e in map(estimate, draws)) >= 480
-    assert within_process([0.0] * 8 + [2.0] * 2).value == 0
-    assert across_processes([0.3], [], 0.01).low == -math.inf
+def test_the_ratio_agrees_with_the_two_times_and_a_flag_sets_what_matters(quiet):
+    (timing,) = bench(library="planted:RunsThrice", against="builtin", slowdown=1e5).timings
+    assert timing.verdict == "same"
+    assert timing.ratio == pytest.approx(timing.seconds / timing.baseline_seconds)
 
 
-def test_verdicts():
-    tenth = Sensitivity(0.1)
-    assert tenth.is_slower(Estimate(0.09, 0.05, 0.13)) and not tenth.is_slower(
-        Estimate(0.09, 0, 0.2)
+BEFORE = Profile(
+    {"a": 1, "b": 1}, {"a": 10, "b": 10}, {"A": {"N": 1}}, {"T": {"MIN": 1}}, host_us=5
+)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"launches": {"c": 1}, "kernel_us": {"c": 40}}, "other kernels: c in place of a, b"),
+        ({"kernel_us": {"a": 11, "b": 30}}, "b went from 10 us to 30 us"),
+        ({"kernel_us": {"a": 11, "b": 30}, "host_us": 25}, "b went from 10 us to 30 us"),
+        ({"host_us": 25}, "the host's part went from 5 us to 25 us"),
+        ({"kernel_us": {"a": 11, "b": 10}}, "no cause could be measured"),
+        ({"parameters": {"A": {"N": 2}}}, "other parameters: A N 1 -> 2"),
+        ({"thresholds": {"T": {"MIN": 2}}}, "no cause could be measured"),
+    ],
+)
+def test_causes(change, cause):
+    assert measured_cause(BEFORE, replace(BEFORE, **change), lost_us=20) == cause
+
+
+def test_parameters_of_a_kernel_that_was_not_launched_are_not_blamed(quiet):
+    (finding,) = bench(
+        library="planted:RunsThrice", against="builtin", set=["GemmDirect:KT=4", BAD]
+    ).findings
+    assert "Gemm" in finding.message and "GemmDirect" not in finding.message
+
+
+@pytest.mark.parametrize(
+    ("loop", "lengths", "alphas"), [("unwaited", 1, 1), ("shapes", 8, 1), ("scalars", 1, 32)]
+)
+def test_the_calls_of_a_loop(loop, lengths, alphas):
+    library, case = Subject.named("builtin").library, parse_case(f"axpy/s/n=99,loop={loop}")
+    context = SimpleNamespace(
+        library=library, contract=library.contract_of, connection=SimpleNamespace(bind=lambda c: c)
     )
-    assert [tenth.acquittal(Estimate(v, v - 0.03, v + 0.03)) for v in (-0.2, 0, 0.06)] == [
-        "faster",
-        "same",
-        None,
-    ]
-    assert tenth.acquittal(Estimate(0, -0.2, 0.2)) is None
-    assert tenth.acquittal(Estimate(-3, -6, 0)) is None
+    made = steps(context, Call(case, {"alpha": 1.0}, placements(case), {}, None))
+    calls = [*next(made), *next(made)]
+    assert len(calls) == 32 and len({call.placed["x"].extent for call in calls}) == lengths
+    assert len({np.float32(call.scalars["alpha"]) for call in calls}) == alphas
 
 
-def test_causes():
-    before = Profile({"a": 1, "b": 1}, {"a": 10, "b": 10})
-    assert likely_cause(before, Profile({"c": 1})) == "other kernels: c in place of a, b"
-    assert (
-        likely_cause(before, Profile({"a": 1, "b": 1}, {"a": 11, "b": 30}))
-        == "b went from 10 us to 30 us"
+def test_loops_are_timed(quiet):
+    cases = [f"gemv/s/m=64,n=64,loop={loop}" for loop in ("unwaited", "shapes", "scalars")]
+    assert all(timing.seconds for timing in bench(case=cases).timings)
+
+
+def test_two_revisions_run_side_by_side(root, commit, quiet):
+    shutil.copytree(root / "kernels", "repo/kernels", ignore=shutil.ignore_patterns("__pycache__"))
+    commit("repo")
+    path = Path("repo/kernels/blasgate_kernels/opencl/elementwise.cl")
+    loop = "  EACH_VECTOR(i, n) {"
+    path.write_text(
+        path.read_text().replace(loop, f"for (volatile int j = 0; j < 2e6;) j++;{loop}")
     )
+    commit("repo")
+    (finding,) = bench(library="git:HEAD", against="git:HEAD~1", repo="repo", case=AXPY).findings
+    assert "combine_vector went from" in finding.message and "--repo repo" in finding.replay
+    assert bench(against="git:HEAD", repo="repo", case=AXPY).timings[0].verdict == "faster"
+    for revision, cause in (("v9", "is no folder, file or revision"), ("HEAD:kernels", "revision")):
+        with pytest.raises(blasgate.BlasgateError, match=cause):
+            bench(against=f"git:{revision}", repo="repo")
 
 
 def test_every_routine_has_a_valid_workload_in_each_layout():
@@ -148,29 +190,3 @@ def test_every_routine_has_a_valid_workload_in_each_layout():
         assert {vars(case.args).get("layout") for case in cases} == {
             *routine.options.get("layout", [None])
         }
-
-
-@pytest.mark.parametrize(("now", "cause"), [(200e-6, "more disturbed"), (25e-6, "save it again")])
-def test_cores_that_have_been_moved_make_a_baseline_inconclusive(quiet, monkeypatch, now, cause):
-    bench(save=True)
-    monkeypatch.setattr(interference.Interference, "core_latency", lambda self: now)
-    monkeypatch.setattr(conditions, "_MOST_RETAKES", 1)
-    monkeypatch.setattr(conditions, "_BEYOND_DOUBT", 1000)  # as for a slowdown that is not gross
-    (timing,) = bench(library="planted:RunsThrice", set=BAD).timings
-    assert timing.verdict == "inconclusive" and cause in timing.note
-
-
-def test_a_disturbed_machine_hides_no_gross_slowdown(quiet, monkeypatch):
-    bench(save=True)
-    monkeypatch.setattr(interference.Interference, "core_latency", lambda self: 56e-6)
-    assert bench(library="planted:RunsThrice", set=BAD).timings[0].verdict == "slower"
-
-
-def test_a_baseline_keeps_its_least_disturbed_runs(quiet, monkeypatch):
-    latencies = {0.5: 99.0, 1.0: 50.0, 8.0: 60.0, 2.0: 50.0, 3.0: 50.0, 4.0: 50.0}
-    runs = (Run([own], [10.0], latency) for own, latency in latencies.items())
-    monkeypatch.setattr(Sampler, "run", lambda *arguments: next(runs))
-    monkeypatch.setattr(interference.Interference, "calmest", 50.0)
-    bench(save=True, case=AXPY)
-    (entry,) = stored()[1]["cases"].values()
-    assert [run["own"] for run in entry["runs"]] == [[1], [2], [3], [4]]

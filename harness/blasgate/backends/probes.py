@@ -17,7 +17,6 @@ class Probe(StrEnum):
     PRODUCT = "product"
     DOUBLE = "double"
     FLUSH = "flush"  # reads enough to empty the caches
-    CORE_LATENCY = "core latency"  # passes data between a CPU's cores
 
 
 class Launcher(NamedTuple):

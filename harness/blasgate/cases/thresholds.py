@@ -67,6 +67,13 @@ class _Search:
             yield ray.at(high)
 
 
+def crossings(
+    model: Model, base: Case, growing: Sequence[str], low: int, high: int
+) -> Iterator[Case]:
+    """The calls on both sides of each change of kernels between two odd sizes."""
+    return _Search(model).crossings(_Ray(base, growing), low, high) if low < high else iter(())
+
+
 def _rays(plain: Case) -> Iterator[_Ray]:
     """Along all lengths and then along fewer, in each layout."""
     routine, every = plain.routine, orientations(plain.routine)

@@ -80,6 +80,14 @@ def bench(**given: Any) -> int:
     return api.bench(show=True, **given).status
 
 
+@blasgate.command()
+@click.argument("targets", nargs=-1, metavar="[ROUTINE|CASE]...")
+@with_flags(flags.SweepOptions)
+def sweep(targets: tuple[str, ...], **given: Any) -> int:
+    """Time a routine over a range of sizes on each path, and find bad choices and cliffs."""
+    return api.sweep(*targets, show=True, **given).status
+
+
 @blasgate.command(context_settings={"ignore_unknown_options": True})
 @click.argument("target", metavar="ROUTINE|CASE")
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from functools import cache, partial
 
 from msgspec.structs import replace
 
+from blasgate.cases.effort import CENTRAL_ROUTINES
 from blasgate.cases.support import invalidity_of, is_valid, supported_like
 from blasgate.commands import selection
 from blasgate.commands.delivery import Show
@@ -14,7 +14,6 @@ from blasgate.commands.flags import BenchOptions
 from blasgate.commands.replay_line import override_flags, with_replay
 from blasgate.commands.selection import Filter, Shard
 from blasgate.engine.engine import Engine
-from blasgate.engine.recovery import despite_mishaps
 from blasgate.engine.subject import Subject
 from blasgate.errors import BlasgateError
 from blasgate.files import digest_of
@@ -22,13 +21,11 @@ from blasgate.grouping import grouped
 from blasgate.libraries.interface import Library
 from blasgate.model.device import Device
 from blasgate.model.report import Cell, Evidence, Report, Skipped, TimingVerdict
-from blasgate.timing import stopwatch
 from blasgate.timing.baselines import Baselines, Stored, driver_of
-from blasgate.timing.calibration import ceiling_probe_for, probe_for
+from blasgate.timing.calibration import probe_for
 from blasgate.timing.comparison import Comparison
-from blasgate.timing.decision import judge
-from blasgate.timing.outcome import finding_of, timing_of, why_unjudged, workload_of
-from blasgate.timing.recording import record
+from blasgate.timing.outcome import ceiling_for, finding_of, timing_of, why_unjudged, workload_of
+from blasgate.timing.procedure import judge, record
 from blasgate.timing.sampling import Sampler
 from blasgate.timing.workload import workload
 from blasgate_golden.case import Case, Overrides
@@ -41,9 +38,9 @@ def require_valid(library: Library, case: Case) -> None:
 
 
 def _usual_precisions(routine: str, precisions: str) -> str:
-    """Single, or else the first that there is; and gemm in double too."""
+    """Single, or else the first that there is; and gemm and gemv in all."""
     first = next(letter for letter in "scdzh" if letter in precisions)
-    return first + "d" if routine == "gemm" and "d" in precisions.replace(first, "") else first
+    return precisions if routine in CENTRAL_ROUTINES else first
 
 
 def _under(library: Library, case: Case, overrides: Overrides) -> Case:
@@ -63,7 +60,10 @@ class _Bench:
         self._library = self._engine.library
         # Where no other library is named, the other side differs in its parameters alone.
         self._other = self._engine if options.against_set else None
-        if options.against and (other := Subject.named(options.against)) != subject:
+        if (
+            options.against
+            and (other := Subject.named(options.against, repo=options.repo)) != subject
+        ):
             self._other = stack.enter_context(
                 Engine(other, timeout=options.timeout, timed=True, whole_builds=True)
             )
@@ -174,11 +174,11 @@ class _Bench:
             comparison.case.id: Stored(
                 driver=driver_of(device),
                 calibration=probe_for(comparison.case, device),
-                profile=comparison.setup.profile,
+                profile=replace(comparison.profile, macros={}),
                 runs=comparison.runs,
             )
             for comparison in comparisons
-            if comparison.verdict is TimingVerdict.SAVED and comparison.setup
+            if comparison.verdict is TimingVerdict.SAVED and comparison.profile
         }
         if entries:
             baselines.save(entries)
@@ -200,8 +200,9 @@ class _Bench:
         options, other = self._options, self._other
         name = f"the other side, {options.against}," if options.against else "the other side"
         worker = other.worker if other else None
+        theirs, slowdown = self._others_devices[device], options.slowdown_share
         sampler = Sampler(
-            device, self._engine.worker, worker, self._show, name, self._others_devices[device]
+            device, self._engine.worker, worker, self._show, name, theirs, slowdown=slowdown
         )
         stored = {} if other else baselines.load()
         if options.save:
@@ -221,20 +222,18 @@ class _Bench:
     def _replay_flags(self) -> list[str]:
         flags = ["--against", self._options.against] if self._options.against else []
         flags += override_flags("--against-set", self._against_set)
-        return flags or ["--baselines", self._options.baselines]
+        slowdown = ["--slowdown", f"{self._options.slowdown:g}"] if self._options.slowdown else []
+        return [*(flags or ["--baselines", self._options.baselines]), *slowdown]
 
     def _add(self, comparisons: Sequence[Comparison], device: Device, baselines: Baselines) -> None:
         report, worker = self._report, self._engine.worker
-        ceiling = cache(
-            lambda probe: despite_mishaps(worker, partial(worker.call, stopwatch.ceiling, probe))
-        )
         for comparison in comparisons:
             case, timing = comparison.case, timing_of(comparison, device)
-            if timing.rate and not device.is_host:  # numpy's work is no ceiling for it
-                timing.ceiling = ceiling(ceiling_probe_for(case))
+            if timing.rate:
+                timing.ceiling = ceiling_for(worker, case)
             timing.calls = self._counts[case]
             report.timings.append(timing)
-            ran = int(bool(comparison.setup or comparison.failure))
+            ran = int(bool(comparison.first_call or comparison.failure))
             report.cells.append(Cell(case.routine.name, case.precision.letter, device.label, ran))
             finding, passed = finding_of(comparison, device), int(timing.verdict.is_acceptable)
             judged = 1 if finding else passed

@@ -2,12 +2,12 @@
 
 import io
 import os
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from blasgate.errors import BlasgateError
 from blasgate.files import read_bytes
+from blasgate.git import git
 from blasgate_params.formats import is_litter
 
 MAX_FILE_BYTES, MAX_TOTAL_BYTES, MAX_FILES = 16 << 20, 128 << 20, 4000
@@ -24,40 +24,10 @@ def is_wanted(file_name: str, suffix: str) -> bool:
     return file_name.lower().endswith(suffix) and not is_litter(file_name)
 
 
-def _git(repo: str, *arguments: str, given: bytes | None = None) -> bytes:
-    try:
-        done = subprocess.run(["git", "-C", repo, *arguments], input=given, capture_output=True)
-    except FileNotFoundError:
-        raise BlasgateError("git is needed to read revisions; install it") from None
-    if done.returncode:
-        raise BlasgateError(f"{repo}: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout
-
-
-def revision_id(repo: str, revision: str) -> str:
-    _git(repo, "rev-parse", "--git-dir")
-    for kind in ("commit", "tree"):
-        try:
-            found = _git(
-                repo, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{{kind}}}"
-            )
-        except BlasgateError:
-            continue
-        return found.decode().strip()
-    raise BlasgateError(f"{revision!r} is no folder, file or revision of {repo}")
-
-
-def is_revision(repo: str, name: str) -> bool:
-    try:
-        return bool(revision_id(repo, name))
-    except BlasgateError:
-        return False
-
-
 def _follow_links(repo: str, names: Sequence[str]) -> list[list[bytes]]:
     """For each `revision:path`, the id, type and size of what it leads to, or git's reason."""
     given = b"".join(os.fsencode(name) + b"\n" for name in names)
-    stream = io.BytesIO(_git(repo, "cat-file", "--batch-check", "--follow-symlinks", given=given))
+    stream = io.BytesIO(git(repo, "cat-file", "--batch-check", "--follow-symlinks", given=given))
     answers = []
     for _ in names:
         words = stream.readline().split()
@@ -68,12 +38,12 @@ def _follow_links(repo: str, names: Sequence[str]) -> list[list[bytes]]:
 
 
 def from_revision(repo: str, revision: str, folder: str, suffix: str, errors: list[str]) -> Files:
-    prefix = os.fsdecode(_git(repo, "rev-parse", "--show-prefix")).strip("\n")
+    prefix = os.fsdecode(git(repo, "rev-parse", "--show-prefix")).strip("\n")
     root = PurePosixPath(os.path.normpath(prefix + folder))
     (tree,) = _follow_links(repo, [f"{revision}:{root}".removesuffix(".")])
     if tree[1:2] != [b"tree"]:
         return {}
-    listing = _git(repo, "ls-tree", "-r", "-z", "--name-only", "--full-tree", tree[0].decode())
+    listing = git(repo, "ls-tree", "-r", "-z", "--name-only", "--full-tree", tree[0].decode())
     paths = [PurePosixPath(os.fsdecode(path)) for path in listing.split(b"\0")]
     paths = [path for path in paths if is_wanted(path.name, suffix) and "\n" not in str(path)]
     refuse_too_much(revision, [0] * len(paths))
@@ -86,7 +56,7 @@ def from_revision(repo: str, revision: str, folder: str, suffix: str, errors: li
             errors.append(f"{root / path}: is a link that leads to no file of that revision")
     refuse_too_much(revision, [size for _, size in blobs.values()])
     wanted = b"".join(blob + b"\n" for blob, _ in blobs.values())
-    stream, files = io.BytesIO(_git(repo, "cat-file", "--batch", given=wanted)), {}
+    stream, files = io.BytesIO(git(repo, "cat-file", "--batch", given=wanted)), {}
     for path, (_, size) in blobs.items():
         stream.readline()
         files[path] = stream.read(size + 1)[:-1]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from blasgate import git
 from blasgate.commands import database_files
 from blasgate.errors import BlasgateError
 from blasgate.libraries.interface import Store
@@ -41,8 +42,8 @@ class DatabaseReader:
                 )
             return Path(self._repo, self.folder)
         if not Path(side).is_dir():
-            return database_files.revision_id(self._repo, side)
-        if database_files.is_revision(self._repo, side):
+            return git.revision_id(self._repo, side)
+        if git.is_revision(self._repo, side):
             raise BlasgateError(
                 f"{side!r} is ambiguous: it is a folder, and a revision of {self._repo}. "
                 f"Write ./{side} for the folder, or {side}^0 for the revision"

@@ -71,7 +71,8 @@ class SubjectFlags(Options):
     library: str = flag(
         "builtin",
         "NAME",
-        "builtin (the default), clblast, a shared library, a kernel's .toml, or an adapter.",
+        "builtin (the default), git:REVISION of it, clblast, a shared library, a kernel's .toml, "
+        "or an adapter.",
         form=Form.SUBJECT,
     )
     database: str = flag(
@@ -93,6 +94,12 @@ class SubjectFlags(Options):
         "cpu, gpu, an index, part of a name, or a host library's set of kernels. "
         "Default: one CPU and every GPU.",
         form=Form.LIST,
+    )
+    repo: str = flag(
+        ".",
+        "DIR",
+        "The git repository that revisions belong to. Default: this folder.",
+        form=Form.INPUT,
     )
     timeout: float = flag(
         120.0,
@@ -166,6 +173,20 @@ class FamilyFlags(Options):
 
 
 @group
+class SlowdownFlag(Options):
+    slowdown: float | None = flag(
+        None,
+        "PERCENT",
+        "The slowdown that matters. Default: 10 on a CPU, 5 on a GPU; twice that to a baseline.",
+        bounds=(0.1, 1e5),
+    )
+
+    @property
+    def slowdown_share(self) -> float | None:
+        return self.slowdown and self.slowdown / 100
+
+
+@group
 class ReportFlags(Options):
     json: str = flag("", "FILE", "Write a JSON report.", form=Form.OUTPUT)
     junit: str = flag("", "FILE", "Write a JUnit report.", form=Form.OUTPUT)
@@ -229,7 +250,15 @@ class ExploreOptions(ReportFlags, JobsFlag, CasesFlag, FilterFlags, SubjectFlags
 
 @group
 class BenchOptions(
-    ReportFlags, ShardFlag, CasesFlag, ShapeFlag, CaseFlag, SetFlag, FilterFlags, SubjectFlags
+    ReportFlags,
+    ShardFlag,
+    SlowdownFlag,
+    CasesFlag,
+    ShapeFlag,
+    CaseFlag,
+    SetFlag,
+    FilterFlags,
+    SubjectFlags,
 ):
     baselines: str = flag(
         "golden/baselines",
@@ -247,6 +276,28 @@ class BenchOptions(
     )
     against_set: tuple[str, ...] = flag(
         (), _OVERRIDE, "Compare with these parameters, run side by side."
+    )
+
+
+@group
+class SweepOptions(ReportFlags, SetFlag, FilterFlags, SubjectFlags):
+    vary: str = flag(
+        "",
+        "NAMES",
+        "The dimensions that grow together, such as m,n; or m:n for their ratio at a steady "
+        "product. Default: all together, and then each while the others are large.",
+        stands=False,
+    )
+    sizes: str = flag("", "LIST", "Such as 16..2048, or 100,200,300.", form=Form.LIST, stands=False)
+    against: str = flag(
+        "", "LIBRARY", "Show this library's times beside them.", form=Form.SUBJECT, stands=False
+    )
+    slowdown: float = flag(
+        50.0,
+        "PERCENT",
+        "How much slower than another way is a finding. Default: 50.",
+        bounds=(1, 1e5),
+        stands=False,
     )
 
 
@@ -279,16 +330,11 @@ class TuneOptions(
 
 @group
 class AuditOptions(ReportFlags, JobsFlag, ShardFlag, FamilyFlags, FilterFlags, SubjectFlags):
-    repo: str = flag(
-        ".",
-        "DIR",
-        "The git repository that revisions belong to. Default: this folder.",
-        form=Form.INPUT,
-    )
+    pass
 
 
 @group
-class GateOptions(AuditOptions):
+class GateOptions(SlowdownFlag, AuditOptions):
     static: bool = flag(False, "", "Run only the checks that need no device.")
     timings: str = flag(
         "",
@@ -310,6 +356,7 @@ ALL_OPTIONS = (
     CheckOptions,
     ExploreOptions,
     BenchOptions,
+    SweepOptions,
     ExplainOptions,
     TuneOptions,
     GateOptions,

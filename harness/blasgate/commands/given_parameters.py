@@ -63,7 +63,7 @@ def _device_named(name: str, databases: Sequence[Database]) -> Identity:
 def subject_of(options: AsDeviceFlags) -> Subject:
     """For a library that reads no database when it runs, `--database` is only for `--as-device`."""
     if options.as_device and options.database:
-        plain = Subject.named(options.library, "", options.contract, options.known)
+        plain = selection.subject_of(options, with_database=False)
         if not plain.library.databases:
             return plain
     return selection.subject_of(options)

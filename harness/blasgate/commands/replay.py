@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import batched, chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -25,6 +26,8 @@ from blasgate.timing.workload import trials_for
 from blasgate_golden.case import Overrides
 from blasgate_params.database import first_row
 from blasgate_params.values import Values, family_of
+
+_SETS_AT_ONCE = 64
 
 
 class Tested(NamedTuple):
@@ -212,8 +215,9 @@ class Replayer:
             return
         result = self._result(worker, job, references)
         replay.results.append(Replayed(job.routine, result))
-        if result.may_hide_faults and result.is_judged and not result.findings:
-            # Sizes follow the tiles, so these cases may miss all that a reference gets right.
+        is_change = not self._exhaustive
+        if is_change and result.may_hide_faults and result.is_judged and not result.findings:
+            # Sizes follow the tiles, so these cases may miss all that the past rows get right.
             job = replace(job, sized_for={key: dict(row) for key, row in references[0].items()})
             replay.results.append(Replayed(job.routine, self._result(worker, job, references)))
 
@@ -236,9 +240,20 @@ class Replayer:
         alike = grouped(tasks, lambda task: digest_of(task.job.routine, task.job.overrides))
         return (group[0] for group in alike)
 
+    def _in_order(self, replays: Sequence[Replay]) -> list[_Task]:
+        """An audit takes several sets through one routine after another.
+
+        The references' programs then stay loaded, which a routine that crashes would undo.
+        """
+        tasks: list[_Task] = []
+        for batch in batched(replays, _SETS_AT_ONCE if self._exhaustive else 1):
+            own = [task for replay in batch for task in self._tasks(replay)]
+            tasks += chain.from_iterable(grouped(own, lambda task: task.job.routine))
+        return tasks
+
     def run(self, replays: Sequence[Replay]) -> None:
         """In the order given, device by device."""
-        self._run([task for replay in replays for task in self._tasks(replay)])
+        self._run(self._in_order(replays))
         self._run(
             [
                 self._task(replay, row.key, row.routines[0], "large variant")

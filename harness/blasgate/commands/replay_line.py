@@ -28,5 +28,8 @@ def with_replay(
         words += "--contract", subject.contract
     if subject.known and subject.accepted_dispatch.path and not finding.known:
         words += "--known", subject.known
-    words += "--device", device.selector, *flags, "--case", finding.case
+    if subject.repo != ".":
+        words += "--repo", subject.repo
+    words += "--device", device.selector, *flags
+    words += [finding.case] if command == "sweep" else ["--case", finding.case]
     return replace(finding, replay=shlex.join(words))

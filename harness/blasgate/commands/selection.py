@@ -28,8 +28,11 @@ def _words(text: str) -> list[str]:
     return list(dict.fromkeys(text.lower().replace(",", " ").split()))
 
 
-def subject_of(options: SubjectFlags) -> Subject:
-    return Subject.named(options.library, options.database, options.contract, options.known)
+def subject_of(options: SubjectFlags, *, with_database: bool = True) -> Subject:
+    database = options.database if with_database else ""
+    return Subject.named(
+        options.library, database, options.contract, options.known, repo=options.repo
+    )
 
 
 def routines_named(text: str) -> list[str]:
@@ -96,14 +99,19 @@ def overrides_named(library: Library, flag: str, texts: Iterable[str]) -> Overri
         raise BlasgateError(f"{flag}: {error}") from None
 
 
+def merged_overrides(library: Library, case: Case, overrides: Overrides) -> Overrides:
+    """A case's own with `--set` on top, of the families that can matter to it."""
+    own = library.canonical(case.overrides)
+    merged = {key: {**own.get(key, {}), **overrides.get(key, {})} for key in {**own, **overrides}}
+    return library.relevant(merged, case.routine.name, case.precision.letter)
+
+
 def under_overrides(library: Library, case: Case, overrides: Overrides) -> Case:
-    """A user's case with `--set` on top, and only the overrides that can matter to it."""
+    """A user's case with `--set` on top. The library must support it."""
     routine, precision = case.routine.name, case.precision.letter
     if not library.has(routine, precision):
         raise BlasgateError(f"{library.name} has no {routine} in precision {precision}")
-    own = library.canonical(case.overrides)
-    merged = {key: {**own.get(key, {}), **overrides.get(key, {})} for key in {**own, **overrides}}
-    case = case.with_overrides(library.relevant(merged, routine, precision))
+    case = case.with_overrides(merged_overrides(library, case, overrides))
     if not is_supported(library, case):
         message = f"{library.name} does not support {case.id}"
         raise BlasgateError(": ".join(filter(None, (message, library.why_unsupported(case)))))

@@ -119,3 +119,8 @@ class WorkerContext:
             connection.inspect(case, parameters)
         self._applied, self._parameters = wanted, parameters
         return parameters
+
+
+def parameters_in_effect(context: WorkerContext, case: Case) -> Parameters:
+    """For the parent to ask of a worker."""
+    return context.apply(case)

@@ -121,7 +121,7 @@ class Residence:
     def __init__(self, context: WorkerContext) -> None:
         self._context = context
         self._operands: Operands | None = None
-        # The last call that was bound for timing. It is void once anything else has run.
+        # The case that is being timed, with its calls. It is void once anything else has run.
         self.bound: tuple[Case, Any] | None = None
 
     def hold(self, case: Case) -> Operands:

@@ -12,7 +12,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from pkgutil import resolve_name
 
-from blasgate.engine import expectations
+from blasgate.engine import expectations, revisions
 from blasgate.engine.accepted_dispatch import AcceptedDispatch
 from blasgate.errors import BlasgateError, describe_unexpected
 from blasgate.files import digest_of
@@ -71,15 +71,25 @@ class Subject:
     database: str = ""
     contract: str = ""  # a file that amends the adapter's
     known: str = expectations.NO_FILE  # the project's expectations; if empty, the usual file
+    repo: str = "."  # of revisions
 
     @classmethod
     def named(
-        cls, name: str, database: str = "", contract: str = "", known: str = expectations.NO_FILE
+        cls,
+        name: str,
+        database: str = "",
+        contract: str = "",
+        known: str = expectations.NO_FILE,
+        *,
+        repo: str = ".",
     ) -> "Subject":
         """`name` is an adapter, with any location after an @, or the path of a library's file."""
         adapters = {point.name.lower(): point.value for point in entry_points(group=ENTRY_POINTS)}
         adapter, location = split_location(name)
-        if adapter.lower() in adapters:
+        if name.startswith(revisions.PREFIX):
+            folder = revisions.exported(repo, name.removeprefix(revisions.PREFIX))
+            adapter, location = adapters["git"], str(folder)
+        elif adapter.lower() in adapters:
             adapter = adapters[adapter.lower()]
         elif adapter_file(adapter):
             pass
@@ -87,10 +97,11 @@ class Subject:
             adapter, location = adapters[_adapter_for(Path(name))], name
         elif ":" not in adapter:
             raise BlasgateError(
-                f"there is no library {name!r}; give {', '.join(sorted(adapters))}, or the path "
-                "of a shared library, of a kernel's .toml or of an adapter's .py"
+                f"there is no library {name!r}; give {', '.join(sorted(adapters.keys() - {'git'}))}"
+                ", git:REVISION, or the path of a shared library, of a kernel's .toml or of an "
+                "adapter's .py"
             )
-        return cls(name, adapter, location, database, contract, known)
+        return cls(name, adapter, location, database, contract, known, repo)
 
     def _adapter_class(self) -> type[Library]:
         try:

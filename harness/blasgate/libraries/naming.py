@@ -33,6 +33,8 @@ def files_of(name: str) -> list[str]:
 
 def located(name: str, folder: Path) -> str:
     """The name, with its paths taken as relative to the folder."""
+    if name.startswith("git:"):
+        return name
     if (folder / name).is_file():
         return str(folder / name)
     adapter, location = split_location(name)

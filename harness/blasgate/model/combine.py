@@ -24,7 +24,7 @@ from blasgate_golden.storage import case_size
 _LISTS = (
     *("devices", "shards", "findings", "known", "entries", "skipped"),
     *("notes", "timings", "changes", "cells", "coverage", "differences", "settings", "workloads"),
-    *("lost_devices", "sets"),
+    *("lost_devices", "sets", "curves"),
 )
 
 
@@ -42,7 +42,9 @@ def _place(finding: Finding) -> tuple[object, ...]:
     """Findings with the same place become one."""
     routine, precision, symptom = finding.signature
     # Each slow case is a finding of its own, and so is each that has no case.
-    own = finding.case if finding.kind is Kind.SLOWER else "" if finding.case else finding.message
+    own = "" if finding.case else finding.message
+    if finding.kind is Kind.SLOWER:
+        own = finding.case + finding.where
     where = finding.device, finding.known, finding.file, finding.line
     return routine, finding.kind, symptom, precision, *where, own
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 from blasgate.model.audit import AuditedSet, Cause
+from blasgate.model.curve import Curve
 from blasgate.model.explanation import Explanation
 from blasgate.model.symptoms import Kind, Signature, Symptom
 
@@ -245,6 +246,7 @@ class Report(msgspec.Struct):
     skipped: list[Skipped] = []
     notes: list[str] = []
     timings: list[Timing] = []
+    curves: list[Curve] = []
     workloads: list[Workload] = []
     explanations: list[Explanation] = []
     changes: list[Change] = []

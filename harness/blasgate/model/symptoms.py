@@ -82,6 +82,9 @@ class Symptom(StrEnum):
     BEST_NOT_IN_RESULTS = "best-not-in-results", Kind.INVALID_PARAMETERS
 
     SLOWER = "slower", Kind.SLOWER
+    SLOW_CHOICE = "slow-choice", Kind.SLOWER
+    CLIFF = "cliff", Kind.SLOWER
+    MISPLACED_THRESHOLD = "misplaced-threshold", Kind.SLOWER
 
     @property
     def ends_the_case(self) -> bool:

@@ -15,7 +15,7 @@ from rich.text import Text
 from blasgate.grouping import grouped
 from blasgate.model.report import Report, RowVerdict, TimingVerdict
 from blasgate.model.units import duration
-from blasgate.reports import audit, wording
+from blasgate.reports import audit, curves, wording
 
 _IN_FULL, _CHANGES = 12, 40
 _LOG_SECONDS = 15
@@ -104,6 +104,13 @@ def _print_timings(out: Console, report: Report) -> None:
         out.print()
 
 
+def _print_curves(out: Console, report: Report) -> None:
+    for curve in report.curves if report.command == "sweep" else ():
+        out.print(one_line(f"{curve.title} on {curve.device}"), style="bold")
+        print_table(*curves.table(curve))
+        out.print()
+
+
 def _print_changes(out: Console, report: Report) -> None:
     shown = wording.notable(report.changes, _CHANGES)
     rows = (
@@ -145,6 +152,7 @@ def _print_causes(out: Console, report: Report) -> None:
 def print_report(report: Report) -> None:
     out = console()
     _print_timings(out, report)
+    _print_curves(out, report)
     if report.changes:
         _print_changes(out, report)
     _print_causes(out, report)

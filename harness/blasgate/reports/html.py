@@ -12,7 +12,7 @@ import jinja2
 from blasgate.grouping import grouped
 from blasgate.model.report import Coverage, Finding, Report, TimingVerdict
 from blasgate.model.units import duration
-from blasgate.reports import audit, wording
+from blasgate.reports import audit, curves, wording
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.precisions import PRECISIONS
 from blasgate_params.values import format_values
@@ -96,6 +96,8 @@ def render(report: Report) -> str:
         letters=list(PRECISIONS),
         findings=_alike(wording.listed_findings(report)),
         audit=audit,
+        curves=curves,
+        slow_cases={finding.case for finding in report.findings},
         format_values=format_values,
         script=_SEARCH,
         script_hash=base64.b64encode(hashlib.sha256(_SEARCH.encode()).digest()).decode(),

@@ -1,10 +1,7 @@
 """Stored timings: a JSON file for each library and device, with a line for each case."""
 
-import math
-from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from statistics import fmean, median
 from typing import Annotated
 
 import msgspec
@@ -13,40 +10,10 @@ from blasgate.backends.probes import Probe
 from blasgate.errors import BlasgateError
 from blasgate.files import locked, read_json, write_atomically
 from blasgate.model.device import Device, slug
-from blasgate.timing.statistics import within_process
+from blasgate.timing.runs import Run
 from blasgate.timing.stopwatch import Profile
 
 VERSION = 1
-_Time = Annotated[float, msgspec.Meta(gt=0, lt=1e12)]
-_Times = Annotated[list[_Time], msgspec.Meta(min_length=1)]
-
-
-class Run(msgspec.Struct, omit_defaults=True):
-    """One process's samples in microseconds, each with that of the reference taken beside it."""
-
-    own: _Times
-    reference: _Times = msgspec.field(name="yardstick")
-    # Of passing data between a CPU's cores, at the time.
-    core_latency: _Time | None = msgspec.field(default=None, name="handover")
-
-    def __post_init__(self) -> None:
-        if len(self.own) != len(self.reference):
-            raise ValueError("own and yardstick must have the same length")
-
-    @property
-    def log_ratios(self) -> list[float]:
-        return [math.log(own / other) for own, other in zip(self.own, self.reference, strict=True)]
-
-    @property
-    def level(self) -> float:
-        """The logarithm of the call's time over the reference's."""
-        return within_process(self.log_ratios).value
-
-
-def growth(now: Iterable[list[float]], then: Iterable[list[float]]) -> float:
-    """The logarithm of the ratio of two sets of runs' times."""
-    late, early = (fmean(math.log(median(run)) for run in runs) for runs in (now, then))
-    return late - early
 
 
 class Stored(msgspec.Struct):
@@ -54,17 +21,6 @@ class Stored(msgspec.Struct):
     calibration: Probe
     profile: Profile
     runs: Annotated[list[Run], msgspec.Meta(min_length=1)]
-
-    @property
-    def core_latency(self) -> float | None:
-        return median(run.core_latency or 0 for run in self.runs) or None
-
-    def own_growth(self, runs: Iterable[Run]) -> float:
-        """How much longer the call takes in these runs, as a logarithm."""
-        return growth((run.own for run in runs), (run.own for run in self.runs))
-
-    def calibration_growth(self, run: Run) -> float:
-        return growth([run.reference], (stored.reference for stored in self.runs))
 
 
 class _File(msgspec.Struct):

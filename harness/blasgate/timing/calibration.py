@@ -12,12 +12,6 @@ def is_large(case: Case, device: Device) -> bool:
     return traffic >= min(device.cache_bytes, 64 << 20) // 8
 
 
-def is_mixed(case: Case, device: Device) -> bool:
-    """Whether both memory and arithmetic bound it, so that no one calibration kernel follows it."""
-    flops, traffic = work(case)
-    return case.routine.level == 3 and is_large(case, device) and flops < 100 * traffic
-
-
 def probe_for(case: Case, device: Device) -> Probe:
     """The calibration kernel that has the same bottleneck as this case."""
     flops, traffic = work(case)

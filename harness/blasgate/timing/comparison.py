@@ -1,6 +1,7 @@
 """A call to be timed, what it is compared with, and what has been measured so far."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -8,16 +9,12 @@ from blasgate.cases.support import is_valid
 from blasgate.libraries.interface import Library
 from blasgate.model.failure import Failure
 from blasgate.model.report import TimingVerdict
-from blasgate.timing.baselines import Run, Stored
-from blasgate.timing.statistics import Estimate
-from blasgate.timing.stopwatch import Setup
+from blasgate.timing.baselines import Stored
+from blasgate.timing.runs import Run, median_seconds
+from blasgate.timing.stopwatch import Profile
+from blasgate.timing.verdict import Estimate, drift, estimate
 from blasgate_golden.case import Case
 from blasgate_params.values import Values
-
-
-def median_seconds(runs: Iterable[list[float]]) -> float | None:
-    microseconds = [sample for run in runs for sample in run]
-    return median(microseconds) / 1e6 if microseconds else None
 
 
 @dataclass
@@ -25,23 +22,33 @@ class Comparison:
     case: Case
     reference: Case | None = None  # the other side of a pair; otherwise a calibration kernel is
     stored: Stored | None = None
-    setup: Setup | None = None
-    reference_setup: Setup | None = None
+    first_call: float | None = None  # its seconds, once the call is verified
     failure: Failure | None = None
     reference_failure: Failure | None = None
     runs: list[Run] = field(default_factory=list)
-    unfit_visits: int = 0  # processes that gave no run
-    estimate: Estimate | None = None
     verdict: TimingVerdict | None = None
     note: str = ""
+    profile: Profile | None = None  # of a case that is slower or is saved
+    reference_profile: Profile | None = None
 
     @property
-    def stored_levels(self) -> list[float]:
-        return [run.level for run in self.stored.runs] if self.stored else []
+    def baseline(self) -> list[Run]:
+        return self.stored.runs if self.stored else []
 
     @property
     def seconds(self) -> float | None:
-        return median_seconds(run.own for run in self.runs)
+        return median_seconds(self.runs) if self.runs else None
+
+    @property
+    def estimate(self) -> Estimate | None:
+        has_reference = self.reference or self.stored
+        return estimate(self.runs, self.baseline) if self.runs and has_reference else None
+
+    @property
+    def drift(self) -> float:
+        """How much longer the machine takes for the same work than it did for the baseline."""
+        drifts = [drift(run, self.baseline) for run in self.runs if self.stored]
+        return math.exp(median(drifts or [0]))
 
     @property
     def fails_on_both_sides(self) -> bool:

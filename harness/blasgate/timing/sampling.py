@@ -4,39 +4,31 @@ import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
-from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
 from blasgate.backends.probes import Probe
 from blasgate.engine.recovery import despite_mishaps
+from blasgate.engine.resident import verify
 from blasgate.engine.worker import Worker
 from blasgate.errors import OutOfTime
 from blasgate.model.device import Device
-from blasgate.model.failure import CallFailed, Failure
+from blasgate.model.failure import CallFailed
 from blasgate.timing import stopwatch
-from blasgate.timing.baselines import Run
 from blasgate.timing.calibration import probe_for
 from blasgate.timing.comparison import Comparison
-from blasgate.timing.interference import Interference
 from blasgate.timing.load import Load
-from blasgate.timing.statistics import Estimate, within_process
+from blasgate.timing.runs import Run
 from blasgate_golden.case import Case
 
-_FEWEST_PAIRS, _USUAL_PAIRS, _MOST_DISTURBED = 4, 8, 60
-_VISIT_SECONDS = 0.4
+_FEWEST_PAIRS, _MOST_DISTURBED = 5, 60
+_VISIT_SECONDS = 0.1
 _BUSY = "the machine is too busy"
 
 
 class _ReferenceFailed(CallFailed):
     """The other side of a pair crashed, hung or did not build."""
-
-
-class _Round(NamedTuple):
-    own: float  # microseconds, as are the next two
-    reference: float
-    core_latency: float | None
-    seconds: float  # that the round took
 
 
 def call_on[T](worker: Worker, function: Callable[[Any, Case], T], case: Case) -> T:
@@ -53,13 +45,18 @@ class Sampler:
         show: Callable[[int, int, str], None] = lambda done, total, text: None,
         reference_name: str = "the other side",
         reference_device: Device | None = None,
+        *,
+        slowdown: float | None = None,
     ) -> None:
-        """Sides that differ only in parameters share the worker, and with it their buffers."""
+        """Sides that differ only in parameters share the worker, and with it their buffers.
+
+        `slowdown` is the share of a call's time that matters, if it is not the usual one.
+        """
         self.device, self._load, self._show = device, Load(device), show
         self._worker = worker.on(device)
         self._reference_worker = (reference_worker or worker).on(reference_device or device)
         self._reference_name = reference_name
-        self.interference = Interference(partial(self._calibrate, Probe.CORE_LATENCY))
+        self.slowdown = slowdown
 
     def restart(self) -> None:
         workers = {self._worker, self._reference_worker}
@@ -128,24 +125,31 @@ class Sampler:
             return attempt(own), others_result.result()
 
     def set_up(self, comparison: Comparison) -> bool:
-        """Verifies and profiles both sides, and says whether they can be timed."""
-        own, other = self._on_both_sides(comparison, stopwatch.set_up)
-        if isinstance(own, Failure):
-            comparison.failure = own
-        else:
-            comparison.setup = own
-        if isinstance(other, Failure):
-            comparison.reference_failure = other
-        else:
-            comparison.reference_setup = other
-        return not (comparison.failure or comparison.reference_failure or comparison.verdict)
+        """Verifies both sides, and says whether they can be timed."""
+        own, other = self._on_both_sides(comparison, verify)
+        if own:
+            comparison.failure = own.failure
+            comparison.first_call = None if own.failure else own.seconds
+        if other:
+            comparison.reference_failure = other.failure
+        if comparison.failure or comparison.reference_failure or comparison.verdict:
+            return False
+        self.warm_up(comparison)
+        return True
+
+    def profile(self, comparison: Comparison) -> None:
+        """One side at a time, since this takes the times of kernels."""
+        with suppress(OutOfTime):  # the verdict stands without a cause
+            comparison.profile = call_on(self._worker, stopwatch.profile, comparison.case)
+            if reference := comparison.reference:
+                comparison.reference_profile = self._call_reference(stopwatch.profile, reference)
 
     def warm_up(self, comparison: Comparison) -> None:
         """Loads the data and the programs into a fresh process."""
         self._on_both_sides(comparison, stopwatch.sample)
 
-    def _rounds(self, comparison: Comparison) -> Iterator[_Round]:
-        """Samples of each side in random order. They end if the machine is too busy."""
+    def _pairs(self, comparison: Comparison) -> Iterator[tuple[float, float]]:
+        """Microseconds of each side, in random order. They end if the machine is too busy."""
         case, stored = comparison.case, comparison.stored
         sides: list[Callable[[], float]] = [partial(call_on, self._worker, stopwatch.sample, case)]
         if comparison.reference:
@@ -153,8 +157,6 @@ class Sampler:
         else:
             probe = stored.calibration if stored else probe_for(case, self.device)
             sides.append(partial(self._calibrate, probe))
-            if self.device.is_opencl_cpu:
-                sides.append(self.interference.core_latency)
         disturbed = 0
         while disturbed < _MOST_DISTURBED:
             is_quiet = self._load.becomes_quiet()
@@ -163,28 +165,21 @@ class Sampler:
                 # Both sides of a pair bear a steady load alike, which a stored baseline does not.
                 if not comparison.reference:
                     return
-            started, order = time.monotonic(), random.sample(range(len(sides)), len(sides))
-            times = {side: round(1e6 * sides[side](), 2) for side in order}
+            times = {side: round(1e6 * sides[side](), 2) for side in random.sample((0, 1), 2)}
             if is_quiet and self._load.busy():
                 disturbed += 1
             else:
-                yield _Round(times[0], times[1], times.get(2), time.monotonic() - started)
+                yield times[0], times[1]
 
-    def run(self, comparison: Comparison, is_enough: Callable[[Estimate], bool]) -> Run | None:
+    def run(self, comparison: Comparison, is_enough: Callable[[Run], bool]) -> Run | None:
         """Samples from this process. Without them, the comparison is inconclusive."""
         if comparison.failure or comparison.reference_failure or comparison.verdict:
             return None
-        run, latencies, spent = Run([], []), [], 0.0
-        for own, reference, latency, seconds in self._rounds(comparison):
+        run, end = Run([], []), time.monotonic() + _VISIT_SECONDS
+        for own, reference in self._pairs(comparison):
             run.own.append(own)
             run.reference.append(reference)
-            if latency is not None:
-                latencies.append(latency)
-            spent, count = spent + seconds, len(run.own)
-            is_out_of_time = spent > _VISIT_SECONDS and count >= _FEWEST_PAIRS
-            is_time_to_look = count >= _USUAL_PAIRS and count % 2 == 0
-            if is_out_of_time or (is_time_to_look and is_enough(within_process(run.log_ratios))):
-                run.core_latency = round(median(latencies), 1) if latencies else None
+            if len(run.own) >= _FEWEST_PAIRS and (time.monotonic() > end or is_enough(run)):
                 return run
         comparison.give_up(_BUSY)
         return None

@@ -1,43 +1,48 @@
 """The worker's side of timing: profiles a case that is verified, and times it."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import cache
+from itertools import repeat
 from statistics import median
 from time import perf_counter
+from typing import NamedTuple
 
 import msgspec
 
 from blasgate.backends.probes import Probe
 from blasgate.engine.calls import enqueue
 from blasgate.engine.context import WorkerContext
-from blasgate.engine.resident import residence, verify
+from blasgate.engine.dispatch import keys_at_work
+from blasgate.engine.resident import residence
 from blasgate.model.device import DeviceKind
-from blasgate.model.failure import Failure
 from blasgate.model.launch import Launch
 from blasgate.timing.calibration import is_large
 from blasgate.timing.load import on_one_core
+from blasgate.timing.loops import Step, steps
 from blasgate_golden.case import Case
 from blasgate_golden.routine import DataKind
 
 _SAMPLE_SECONDS, _SAMPLE_CALLS = 0.0006, 15
-_PROFILED_CALLS, _PROFILED_SECONDS = 3, 0.02
+_PROFILED_CALLS, _PROFILED_SECONDS = 5, 0.02
 _CEILING_SAMPLES = 8
 
 
-class Profile(msgspec.Struct):
+class Profile(msgspec.Struct, omit_defaults=True):
     """How a call ran: what a slowdown is later blamed on."""
 
     launches: dict[str, int] = {}
     kernel_us: dict[str, float] = {}
-    parameters: dict[str, dict[str, int]] = {}
+    parameters: dict[str, dict[str, int]] = {}  # of the kernels that were launched, by family
+    thresholds: dict[str, dict[str, int]] = {}
+    macros: dict[str, dict[str, int]] = {}  # that each kernel was built with
+    host_us: float = 0  # until the call returns
 
 
-class Setup(msgspec.Struct):
-    profile: Profile
-    first_call: float
-    seconds: float  # roughly, of a later call
+class _Times(NamedTuple):
+    whole: float
+    host: float
 
 
 def kernel_seconds(calls: list[list[Launch]], kernel: str) -> float:
@@ -73,44 +78,61 @@ class Stopwatch:
         return calls
 
     def profile(self, case: Case) -> Profile:
+        host = self._sample(case).host
         calls, parameters = self.watched(case), self._context.apply(case)
-        counts = Counter(launch.kernel for launch in calls[0])
-        trace = self._context.library.expected(case, parameters)
-        return Profile(
+        counts, library = Counter(launch.kernel for launch in calls[0]), self._context.library
+        profile = Profile(
             launches=dict(counts),
             kernel_us={kernel: round(1e6 * kernel_seconds(calls, kernel), 1) for kernel in counts},
-            parameters={key: dict(parameters[key]) for key in sorted(trace.consulted)}
-            if trace
-            else {},
+            macros={launch.kernel: dict(launch.defines) for launch in calls[0]},
+            host_us=round(1e6 * host, 1),
         )
+        trace = library.expected(case, parameters)
+        for key in sorted(keys_at_work(self._context, trace)) if trace else ():
+            rows = profile.thresholds if library.family(key).is_threshold else profile.parameters
+            rows[key] = dict(parameters[key])
+        return profile
 
-    def time(self, call: Callable[[], object], *, flushed: bool, is_warm: bool = False) -> float:
-        """The median of the calls that fit a short window, each up to the queue's completion."""
-        finish, times = self._backend.finish_timed, list[float]()
-        if not is_warm:
+    def _time(self, work: Iterator[Step], *, flushed: bool, is_warm: bool) -> _Times:
+        """For each call, the median of the steps that fit a short window."""
+        finish, times, spent = self._backend.finish_timed, list[_Times](), 0.0
+        for call in () if is_warm else next(work):
             call()
-            finish()
+        finish()
         on_cpu = self._backend.device.kind is DeviceKind.CPU
         most = 1 if flushed and on_cpu else _SAMPLE_CALLS  # a flush takes milliseconds there
         # A host library's threads would inherit the one core.
         with on_one_core() if self._backend.device.is_opencl_cpu else nullcontext():
-            while sum(times) < _SAMPLE_SECONDS and len(times) < most:
+            while spent < _SAMPLE_SECONDS and len(times) < most:
+                step = next(work)
                 if flushed:
                     self._flush()
                 started = perf_counter()
-                call()
+                for call in step:
+                    call()
+                returned = perf_counter()
                 finish()
-                times.append(perf_counter() - started)
-        return median(times)
+                seconds = perf_counter() - started
+                times.append(_Times(seconds / len(step), (returned - started) / len(step)))
+                spent += seconds
+        return _Times(*map(median, zip(*times, strict=True)))
 
-    def sample(self, case: Case) -> float:
+    def time(self, call: Callable[[], object], *, flushed: bool, is_warm: bool = False) -> float:
+        """The seconds of any work on the timing queue."""
+        return self._time(repeat([call]), flushed=flushed, is_warm=is_warm).whole
+
+    def _sample(self, case: Case) -> _Times:
         bound = self._residence.bound
         was_bound = bound is not None and bound[0] == case
         if bound is None or not was_bound:
             call = self._residence.hold(case).steady_call(case, self._backend.timing_queue)
-            bound = self._residence.bound = case, self._context.connection.bind(call)
+            bound = self._residence.bound = case, steps(self._context, call)
         large = is_large(bound[0], self._backend.device)
-        return self.time(bound[1], flushed=large, is_warm=was_bound and large)
+        return self._time(bound[1], flushed=large, is_warm=was_bound and large)
+
+    def sample(self, case: Case) -> float:
+        """The seconds of one call, up to the queue's completion."""
+        return self._sample(case).whole
 
     def sample_calibration(self, probe: Probe) -> float:
         flushed = probe is Probe.MEMORY
@@ -122,22 +144,19 @@ def stopwatch(context: WorkerContext) -> Stopwatch:
     return Stopwatch(context)
 
 
-def set_up(context: WorkerContext, case: Case) -> Setup | Failure:
-    verification = verify(context, case)
-    if verification.failure:
-        return verification.failure
-    watch = stopwatch(context)
-    return Setup(watch.profile(case), verification.seconds, watch.sample(case))
-
-
 def sample(context: WorkerContext, case: Case) -> float:
     return stopwatch(context).sample(case)
+
+
+def profile(context: WorkerContext, case: Case) -> Profile:
+    return stopwatch(context).profile(case)
 
 
 def sample_calibration(context: WorkerContext, probe: Probe) -> float:
     return stopwatch(context).sample_calibration(probe)
 
 
+@cache
 def ceiling(context: WorkerContext, probe: Probe) -> float:
     """The best rate of a calibration kernel, in giga-bytes or giga-operations a second."""
     watch = stopwatch(context)

@@ -13,6 +13,7 @@ from blasgate_golden.case import Case, parse_case
 from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.routine import Role, Routine
 from blasgate_golden.storage import work
+from blasgate_golden.usage import Loop
 from blasgate_params.values import family_of
 
 Shape = dict[str, Any]
@@ -98,8 +99,23 @@ def _usual_cases(routine: Routine, precision: str, kind: DeviceKind) -> list[Cas
     ]
 
 
+def _special_shapes(routine: Routine, large: Large) -> Iterator[Shape]:
+    """Thin products, tiny batched ones, and the loops that programs put small calls in."""
+    if routine.name == "gemm":
+        sides = dict.fromkeys("mnk", 2 * large.level_3)
+        yield from (sides | thin for thin in ({"m": 1}, {"n": 1}, {"n": 8, "layout": "col"}))
+    if routine.level == 3 and routine.batching:
+        yield from (dict.fromkeys("mnk", side) | {"batch": 4 * large.level_2} for side in (4, 8))
+    if routine.name in ("axpy", "gemv", "gemm"):
+        small = dict.fromkeys(routine.dimensions, 1024 if routine.level == 1 else 64)
+        yield from (small | {"loop": loop.value} for loop in Loop if loop is not Loop.WAITED)
+
+
 def workload(routine: Routine, precision: str, kind: DeviceKind) -> list[Case]:
     cases = _usual_cases(routine, precision, kind)
+    if precision == "s":
+        plain = parse_case(f"{routine.name}/s")
+        cases += (plain.replace(**shape) for shape in _special_shapes(routine, Large.on(kind)))
     if precision not in "cz":
         landmarks = {"gemv": _GEMV_LANDMARKS, **_LANDMARKS.get(kind, {})}.get(routine.name, [])
         cases += (with_precision(f"{routine.name}/{sizes}", precision) for sizes in landmarks)

@@ -1,65 +1,23 @@
 """The adapter for blasgate's own BLAS."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from pathlib import Path as FilePath
 from types import MappingProxyType
-from typing import Any
-
-import numpy as np
 
 import blasgate_kernels
-from blasgate.adapters.builtin import dispatch
+from blasgate.adapters.builtin import calls, dispatch
 from blasgate.adapters.builtin.store import BuiltinStore
 from blasgate.adapters.builtin.trials import TRIALS
 from blasgate.errors import BlasgateError
 from blasgate.libraries.interface import Call, Connection, Library, Path, Store, Tracer, Tunable
 from blasgate.model.device import Device
 from blasgate_golden.case import Case, Overrides
-from blasgate_golden.catalogue import ROUTINES
-from blasgate_golden.contract import Contract
 from blasgate_golden.dispatch.trace import Parameters, Trace
-from blasgate_golden.storage import Placement
-from blasgate_kernels import Blas, BlasError, Operand, banded, matrix, packed, vector
+from blasgate_kernels import Blas, BlasError
 from blasgate_kernels import database as databases
 from blasgate_kernels.families import FAMILIES, PLAIN_KERNELS
 from blasgate_kernels.routine import PLANNERS
 from blasgate_params.identity import Limits
-
-_RENAMED = {"cos": "c", "sin": "s"}
-
-
-def _operand(placement: Placement, buffer: Any, listed: bool) -> Operand:
-    given: dict[str, Any] = {"offset": placement.offset}
-    if listed:
-        given["offsets"] = placement.starts
-    elif placement.batch is not None:
-        given |= {"batch": placement.batch, "stride": placement.stride}
-    dtype, step = placement.dtype, placement.step
-    if len(placement.member_shape) == 1:
-        return vector(buffer, dtype, placement.member_shape[0], inc=step, **given)
-    rows, columns = placement.member_shape
-    given["layout"] = "row" if placement.by_rows else "col"
-    if placement.operand.storage == "packed":
-        return packed(buffer, dtype, rows, **given)
-    if placement.operand.storage == "banded":
-        kl, ku = placement.below, placement.above
-        return banded(buffer, dtype, rows, columns, kl, ku, ld=step, **given)
-    return matrix(buffer, dtype, rows, columns, ld=step, **given)
-
-
-def _keywords(call: Call) -> dict[str, Any]:
-    routine, args = call.case.routine, vars(call.case.args)
-    keywords = {name: args[name] for name in routine.options if name not in ("layout", "form")}
-    for name, value in call.scalars.items():
-        is_listed = isinstance(value, np.ndarray)
-        keywords[_RENAMED.get(name, name)] = tuple(value.tolist()) if is_listed else value
-    if "channels" in args:
-        keywords["image"] = args["channels"], args["height"], args["width"]
-        for name in ("kernel", "pad", "stride", "dilation"):
-            keywords[name] = args[f"{name}_h"], args[f"{name}_w"]
-        keywords |= {name: args[name] for name in ("kernels", "batch") if name in args}
-    return keywords
 
 
 class _Connection(Connection):
@@ -69,14 +27,7 @@ class _Connection(Connection):
         self._origins: dict[tuple[str, str], str] = {}
 
     def bind(self, call: Call) -> Callable[[], object]:
-        name, listed = call.case.routine.name, call.case.routine.batching == "listed"
-        if self._blas.queue is not call.queue:
-            self._blas.queue = call.queue
-        operands = [
-            _operand(call.placed[operand], call.buffers[operand], listed)
-            for operand in PLANNERS[name].operands
-        ]
-        return partial(getattr(self._blas, name), *operands, **_keywords(call))
+        return calls.bound(blasgate_kernels, self._blas, call)
 
     def defaults(self, case: Case) -> Parameters:
         self._blas.reset()  # `override` follows
@@ -124,11 +75,7 @@ class Builtin(Library):
         _path("direct", "GemmRoutine", "GemmDirect"),
         _path("indirect", "GemmRoutine", "Gemm", with_own_row=True),
     )
-    contract = Contract(
-        refuses_zero_output_increments=True,
-        half_rounded_once=frozenset(ROUTINES) - {"syr2k"},  # which stores its first product
-        returns_events=True,
-    )
+    contract = calls.CONTRACT
 
     def __init__(self, database: str = "") -> None:
         self.database, self._workspace_limit = database or None, dispatch.WORKSPACE_LIMIT

@@ -35,15 +35,6 @@ kernel void compute(global float* out, int rounds) {
   if (ANY(x[0] == (NUMBER)-1)) out[0] = 1;
 }
 
-// All cores write a megabyte, and then each reads the whole of it. A virtual machine's cores are
-// moved about, and this takes twice as long while they do not share a cache.
-kernel void hand_over(global float* out, int writes, global float16* data) {
-  float16 a = 0, b = 0;
-  if (writes) for (int i = 0; i < 1024; i++) data[get_global_id(0) * 1024 + i] = i;
-  else for (int i = 0; i < 16384; i += 2) { a += data[i]; b += data[i + 1]; }
-  if (any(a + b == (float16)-1)) out[0] = 1;
-}
-
 // A CPU's matrix product of SIDE by SIDE, which feels other tenants of the caches as a library's does.
 #define SIDE 384
 #define PITCH (SIDE / vec_step(NUMBER))

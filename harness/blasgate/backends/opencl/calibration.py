@@ -68,12 +68,6 @@ class Calibration:
         )
         return Launcher(lambda: [step() for step in steps])
 
-    def _core_latency(self) -> Launcher:
-        shared = self._zeros(1 << 20)
-        write = self._enqueuer("hand_over", 16, 1, shared)
-        read = self._enqueuer("hand_over", 8, 0, shared)
-        return Launcher(lambda: (write(), read()))
-
     def _stream(self, size: int) -> Launcher:
         if not self._on_cpu and 8 * size <= self._device.memory_bytes:
             size *= 4
@@ -97,5 +91,3 @@ class Calibration:
                 return self._arithmetic(double=probe is Probe.DOUBLE)
             case Probe.PRODUCT:
                 return self._product()
-            case Probe.CORE_LATENCY:
-                return self._core_latency()

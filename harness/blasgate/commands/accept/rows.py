@@ -10,8 +10,8 @@ from blasgate.commands.delivery import Show
 from blasgate.commands.flags import GateOptions
 from blasgate.commands.gate import Gate
 from blasgate.commands.gate.edit import Edit
+from blasgate.commands.selection import subject_of
 from blasgate.engine import expectations
-from blasgate.engine.subject import Subject
 from blasgate.errors import BlasgateError
 from blasgate.files import locked, write_atomically
 from blasgate.model.report import Report
@@ -31,7 +31,7 @@ def accept_rows(options: GateOptions, show: Show, base: str, candidate: Sequence
     """Gives the gate's report as it is with those rows accepted."""
     if options.known == expectations.NO_FILE:
         raise BlasgateError("accept needs a file to write; give another --known, or none at all")
-    subject = Subject.named(options.library, "", options.contract, options.known)
+    subject = subject_of(options, with_database=False)
     known = subject.known_file or expectations.usual_file(subject.library.name)
     first = options if known.exists() else replace(options, known=expectations.NO_FILE)
     gate = Gate(replace(first, write=False), base, candidate)

@@ -18,9 +18,8 @@ from blasgate.commands.flags import AuditOptions
 from blasgate.commands.lookup import Lookup, broken_rules, structural_findings
 from blasgate.commands.replay import Replay, Replayer, Tested
 from blasgate.commands.replay_line import with_replay
-from blasgate.commands.selection import Filter, Shard, keys_named
+from blasgate.commands.selection import Filter, Shard, keys_named, subject_of
 from blasgate.engine.engine import Engine
-from blasgate.engine.subject import Subject
 from blasgate.errors import BlasgateError
 from blasgate.files import digest_of
 from blasgate.grouping import grouped
@@ -69,7 +68,7 @@ def _database(options: AuditOptions, library: Library, source: str | None) -> Da
 class Audit:
     def __init__(self, options: AuditOptions, source: str | None) -> None:
         self._options, self._deadline = options, time.monotonic() + (options.budget or math.inf)
-        subject = Subject.named(options.library, "", options.contract, options.known)
+        subject = subject_of(options, with_database=False)
         self._engine = Engine(subject, timeout=options.timeout, processes=options.jobs)
         self._library, self._accepted = subject.library, AcceptedRows(subject)
         self._filter, self._shard = Filter.of(options), Shard.parse(options.shard)

@@ -1,6 +1,7 @@
 """What the options of `check` ask for. Making a request refuses bad usage, and needs no device."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from blasgate.cases.real_sizes import has_far_offsets
@@ -43,9 +44,9 @@ class Request:
     def _other_side(self) -> Subject | None:
         if not self.options.against:
             return None
-        other = Subject.named(self.options.against)
+        other = Subject.named(self.options.against, repo=self.options.repo)
         if other.adapter == self.subject.adapter and self.subject.contract:
-            return Subject.named(self.options.against, contract=self.subject.contract)
+            return replace(other, contract=self.subject.contract)
         return other
 
     @cached_property

@@ -10,10 +10,12 @@ from blasgate.commands.flags import GateOptions
 from blasgate.commands.gate.edit import Edit
 from blasgate.commands.gate.reach import Reach, reaches
 from blasgate.commands.gate.sides import Sides
+from blasgate.commands.gate.timing import RowTimer
+from blasgate.commands.gate.together import Together
 from blasgate.commands.gate.writing import require_writable, write_rows
-from blasgate.commands.selection import Filter, Shard, keys_named, narrowing_routines
+from blasgate.commands.replay import Replayer
+from blasgate.commands.selection import Filter, Shard, keys_named, narrowing_routines, subject_of
 from blasgate.engine.engine import Engine
-from blasgate.engine.subject import Subject
 from blasgate.files import digest_of
 from blasgate.grouping import grouped
 from blasgate.model.report import Evidence, Finding, Report, RowVerdict
@@ -25,7 +27,7 @@ class Gate:
     def __init__(self, options: GateOptions, base: str, candidate: Sequence[str]) -> None:
         self._options, self._deadline = options, time.monotonic() + (options.budget or math.inf)
         # `--database` names the folder that is judged. Each run is given its rows as overrides.
-        subject = Subject.named(options.library, "", options.contract, options.known)
+        subject = subject_of(options, with_database=False)
         self._engine = Engine(subject, timeout=options.timeout, processes=options.jobs, timed=True)
         self._library, self._accepted = subject.library, AcceptedRows(subject)
         self._shard, self._filter = Shard.parse(options.shard), Filter.of(options)
@@ -70,17 +72,14 @@ class Gate:
         return reach.present is not None, max(kernels), breadth, reach.precision == "s"
 
     def _run_on_devices(self, pending: Sequence[Edit], report: Report, show: Show) -> None:
-        # A static run needs no scipy, which these import.
-        from blasgate.commands.gate.timing import RowTimer
-        from blasgate.commands.gate.together import Together
-        from blasgate.commands.replay import Replayer
-
         engine, routines = self._engine, narrowing_routines(self._options)
         report.devices = [device.label for device in engine.open(self._options.device)]
         engine.end_at(self._deadline)
         found = reaches(self._difference, self._all_edits, engine.devices)
         by_risk = sorted(found, key=self._risk, reverse=True)
-        RowTimer(engine, routines, report, show).run(by_risk, set(pending))
+        RowTimer(engine, routines, report, show, self._options.slowdown_share).run(
+            by_risk, set(pending)
+        )
         unblocked = {edit for edit in pending if not edit.findings}
         Together(engine, Replayer(engine, show), routines).judge(by_risk, unblocked, report)
 

@@ -16,7 +16,7 @@ from blasgate.commands.tune.candidates import candidates
 from blasgate.commands.tune.journal import Journal
 from blasgate.commands.tune.summary import rejections
 from blasgate.commands.tune.workload import gains_in_total
-from blasgate.engine.context import WorkerContext
+from blasgate.engine.context import parameters_in_effect
 from blasgate.engine.engine import Engine
 from blasgate.engine.resident import verify
 from blasgate.engine.worker import Worker
@@ -29,8 +29,8 @@ from blasgate.model.symptoms import Kind
 from blasgate.model.units import duration
 from blasgate.timing import stopwatch
 from blasgate.timing.comparison import Comparison, between_parameters
-from blasgate.timing.decision import judge
 from blasgate.timing.outcome import timing_of
+from blasgate.timing.procedure import judge
 from blasgate.timing.sampling import Sampler, call_on
 from blasgate_golden.case import Case
 from blasgate_golden.dispatch.trace import Parameters
@@ -69,10 +69,6 @@ class _Rejection(NamedTuple):
 
 
 _NOT_LAUNCHED = _Rejection("its kernel did not run")
-
-
-def _parameters_of(context: WorkerContext, case: Case) -> Parameters:
-    return context.apply(case)
 
 
 class Search:
@@ -282,7 +278,7 @@ class Search:
         """Searches, and then proves and saves what it has found."""
         device, key, precision, trials, *_ = self._target
         try:
-            parameters = call_on(self._worker, _parameters_of, trials.tuned[0])
+            parameters = call_on(self._worker, parameters_in_effect, trials.tuned[0])
         except CallFailed as failed:
             self._give_up(_Rejection.of(failed.failure))
             return

@@ -1,0 +1,77 @@
+"""The verdict on a case, as a pure function of its samples. docs/timing.md states it in words."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean, median, stdev
+from typing import NamedTuple
+
+from blasgate.model.device import DeviceKind
+from blasgate.model.report import TimingVerdict
+from blasgate.timing.runs import Run
+
+# The slowdown that matters in a paired run: a share of the time, or for tiny calls the seconds by
+# which waking a thread or a GPU differs between processes. Against a baseline both are doubled.
+USUAL_SLOWDOWN = {DeviceKind.CPU: (0.10, 12e-6), DeviceKind.GPU: (0.05, 3e-6)}
+MOST_PROCESSES = 16
+_ACQUITTAL, _ALARM = -0.5, 4.0  # sums of votes
+_DOUBT = 0.5  # the part of a calibration's drift by which a call may differ from it
+
+
+class Estimate(NamedTuple):
+    """The logarithm of a ratio of times, with about two standard errors to each side."""
+
+    value: float
+    low: float
+    high: float
+
+
+def slowdown_that_matters(
+    kind: DeviceKind, seconds: float, *, is_paired: bool, given: float | None = None
+) -> float:
+    """As a logarithm, for a call that takes this long."""
+    share, jitter = USUAL_SLOWDOWN.get(kind, USUAL_SLOWDOWN[DeviceKind.CPU])
+    factor = 1 if is_paired else 2
+    return math.log1p(max(given or factor * share, factor * jitter / seconds))
+
+
+def _changes(runs: Sequence[Run], baseline: Sequence[Run]) -> list[float]:
+    stored = median(run.level for run in baseline) if baseline else 0
+    return [run.level - stored for run in runs]
+
+
+def drift(run: Run, baseline: Sequence[Run]) -> float:
+    """How much longer the calibration takes than it did for the baseline, as a logarithm."""
+    then = median(median(stored.reference) for stored in baseline)
+    return math.log(median(run.reference) / then)
+
+
+def estimate(runs: Sequence[Run], baseline: Sequence[Run] = ()) -> Estimate:
+    changes = _changes(runs, baseline)
+    error = fmean(run.error for run in runs) / math.sqrt(len(runs))
+    if len(runs) > 1:  # each process has a bias of its own
+        error = max(error, stdev(changes) / math.sqrt(len(runs)))
+    value = median(changes)
+    return Estimate(value, value - 2 * error, value + 2 * error)
+
+
+def _vote(change: float, doubt: float, line: float) -> float:
+    """1 for the slowdown that matters or more, -1 for none, and 0 on the line halfway."""
+    distance = max(abs(change - line) - doubt, 0)
+    return math.copysign(min(distance / line, 1), change - line)
+
+
+def verdict(runs: Sequence[Run], baseline: Sequence[Run], slowdown: float) -> TimingVerdict | None:
+    """None asks for another process. A paired run has no `baseline`."""
+    line, found, votes = slowdown / 2, estimate(runs, baseline), 0.0
+    doubts = [_DOUBT * abs(drift(run, baseline)) if baseline else 0 for run in runs]
+    for change, doubt in zip(_changes(runs, baseline), doubts, strict=True):
+        votes += _vote(change, doubt, line)
+    if votes >= _ALARM:
+        return TimingVerdict.SLOWER
+    if votes <= _ACQUITTAL:
+        is_faster = found.value < -line and found.high < 0
+        return TimingVerdict.FASTER if is_faster else TimingVerdict.SAME
+    if len(runs) < MOST_PROCESSES:
+        return None
+    is_ruled_out = found.high + median(doubts) < slowdown
+    return TimingVerdict.SAME if is_ruled_out else TimingVerdict.INCONCLUSIVE

@@ -1,0 +1,55 @@
+"""The timing verdict, on scripted samples and on recorded ones."""
+
+import math
+from itertools import count
+from random import Random
+
+import pytest
+
+from blasgate.timing.runs import Run
+from blasgate.timing.verdict import MOST_PROCESSES, estimate, verdict
+
+
+def run(own=1.0, reference=1.0):
+    return Run([1000 * own] * 8, [1000 * reference] * 8)
+
+
+def decided(runs, baseline=(), slowdown=0.2):
+    """The last run is repeated for as long as more are asked for."""
+    every = [*runs, *[runs[-1]] * MOST_PROCESSES]
+    verdicts = (verdict(every[:taken], baseline, math.log1p(slowdown)) for taken in count(1))
+    return next(filter(None, verdicts))
+
+
+@pytest.mark.parametrize(
+    ("runs", "wanted"),
+    [
+        ([run()], "same"),
+        ([run(0.8)], "faster"),
+        ([run(1.2)], "slower"),
+        ([run(3), run()], "same"),
+        ([run(1.2), run(0.1), run(1.2)], "slower"),
+        ([run(1.1)], "same"),
+        ([run(2), run(0.9)] * 8, "inconclusive"),
+        ([run(1.1, reference=1.1)], "same"),
+        ([run(2, reference=2)], "inconclusive"),
+        ([run(1.6 * 1.3, reference=1.6)], "inconclusive"),
+        ([run(1, reference=1 / 9)], "inconclusive"),
+        ([run(27, reference=3)], "slower"),
+        ([run(9, reference=1 / 3)], "slower"),
+    ],
+)
+def test_against_a_baseline(runs, wanted):
+    assert decided(runs, [run()] * 3) == wanted
+
+
+def test_one_quick_process_does_not_acquit_what_twelve_show():
+    assert verdict([*[run(1.2)] * 12, run(0.5)], [run()] * 3, math.log(1.2)) == "slower"
+
+
+def test_intervals_hold_the_truth_and_shrug_off_outliers():
+    random = Random(0)
+    draws = [[math.exp(random.gauss(0.1, 0.05)) for _ in range(12)] for _ in range(500)]
+    estimates = [estimate([Run(own, [1] * 12)]) for own in draws]
+    assert sum(each.low < 0.1 < each.high for each in estimates) >= 450
+    assert Run([1] * 8 + [9] * 2, [1] * 10).level == 0
