@@ -43,7 +43,7 @@ _FAMILIES = [
         forces={"Switch": {"MIN": 0}},
         edges=lambda p: (8 * p.WPT,),
     ),
-    Family("Pass", {"STEP": (1, 2, 3)}, precisions="s"),
+    Family("Pass", {"STEP": (1, 2, 3)}, precisions="s", forces={"Switch": {"MIN": 0}}),
     Family(
         "Switch",
         {"MIN": (0, 2_000_000, 4_000_000)},

@@ -44,6 +44,16 @@ def test_it_tells_who_is_wrong_from_which_size_and_what_is_safe(database):
     assert blasgate.check(**flags, case=heir.case).status == 1
 
 
+def test_sets_that_share_a_replay_are_counted_once_and_blamed_apart():
+    write_rows("db", card("One"), Large="WPT = 2, VW = 1", Pass="STEP = 2")
+    alone = [audit(family=family) for family in ("Large", "Pass")]
+    report = audit(family="Large,Pass")
+    assert report.status == 0 and 0 < report.cases < sum(each.cases for each in alone)
+    write_rows("db", card("One"), Large="WPT = 4, VW = 1", Pass="STEP = 2")
+    outcomes = {each.family: each.is_safe for each in audit(family="Large,Pass").sets}
+    assert outcomes == {"Large": False, "Pass": True}
+
+
 def test_a_faulty_default_is_no_excuse():
     write_rows("db", Who(), Large="WPT = 4, VW = 1")
     assert [cause.family for cause in audit().causes] == ["Large"]

@@ -42,6 +42,7 @@ class Tested(NamedTuple):
 class Replayed(NamedTuple):
     routine: str
     result: JobResult
+    is_copy: bool = False  # of a result that another replay has too, and counts
 
 
 @dataclass(eq=False)
@@ -55,22 +56,27 @@ class Replay:
 
     @property
     def findings(self) -> list[Finding]:
-        return [finding for _, result in self.results for finding in result.findings]
+        return [finding for _, result, _ in self.results for finding in result.findings]
 
     @property
     def is_whole(self) -> bool:
-        return not self.is_out_of_time and all(result.is_judged for _, result in self.results)
+        return not self.is_out_of_time and all(result.is_judged for _, result, _ in self.results)
 
     def has_run(self, key: str) -> bool:
         """Whether the row was at work in a case that passed."""
-        return any(key in result.families for _, result in self.results)
+        return any(key in result.families for _, result, _ in self.results)
 
     def obstacles(self) -> Iterator[tuple[str, str, tuple[str, ...]]]:
         """What kept routines from being judged: each routine, with a reason and a log."""
-        for routine, result in self.results:
+        for routine, result, _ in self.results:
             yield from ((routine, s.reason, s.output) for s in result.skipped if s.blocks)
             if result.is_judged and not (result.evidence.passed or result.findings):
                 yield routine, f"every case of {routine} fails, if with other rows too", ()
+
+    @property
+    def troubled_routines(self) -> set[str]:
+        troubled = {finding.routine for finding in self.findings}
+        return troubled | {routine for routine, _, _ in self.obstacles()}
 
     def gaps(self, *, must_reach: bool = True) -> Iterator[tuple[str, tuple[str, ...]]]:
         """Why the rows are not cleared although nothing was found: reasons, each with a log."""
@@ -80,9 +86,12 @@ class Replay:
         if must_reach and self.is_whole and not all(self.has_run(row.key) for row in self.tested):
             yield f"no case that passed was seen to run its kernel on {self.device.name}", ()
 
+    def _counted(self) -> list[Replayed]:
+        return [each for each in self.results if not each.is_copy]
+
     def add_to(self, report: Report) -> None:
         """Adds what ran, and what is known."""
-        for routine, result in self.results:
+        for routine, result, _ in self._counted():
             report.cells.append(
                 Cell(routine, self.precision, self.device.label, result.evidence.run)
             )
@@ -92,11 +101,11 @@ class Replay:
     @property
     def shared(self) -> list[Finding]:
         """The failures that other rows have too, and that no known-failure entry lists."""
-        return [finding for _, result in self.results for finding in result.shared]
+        return [finding for each in self._counted() for finding in each.result.shared]
 
     def add_evidence_to(self, report: Report) -> None:
-        for _, result in self.results:
-            report.evidence.add(result.evidence)
+        for each in self._counted():
+            report.evidence.add(each.result.evidence)
 
 
 class _Task(NamedTuple):
@@ -193,33 +202,36 @@ class Replayer:
                     rows[key] = dict(row.values)
         return rows
 
-    def _result(self, worker: Worker, job: Job, references: list[Overrides]) -> JobResult:
+    def _result(self, worker: Worker, task: _Task) -> JobResult:
         """From the cache, if all that it depends on is the same."""
-        engine = self._engine
-        cases = job.routine, job.precision, job.effort, job.sized_for, self._exhaustive
+        engine, (replay, job, references) = self._engine, task
+        shrinks = self._exhaustive and len(replay.tested) == 1
+        cases = job.routine, job.precision, job.effort, job.sized_for, shrinks
         work = cases, job.overrides, references, self._other_rows(job)
         key = digest_of(engine.code_fingerprint, engine.known.digest, job.device.fingerprint, work)
         familiar = self._familiar.setdefault(job.device.slot, set())
         run = JobRun(worker, job, engine.known, references=references, familiar=familiar.copy())
-        result = cached_result(key, lambda: run.run(set() if self._exhaustive else None))
+        result = cached_result(key, lambda: run.run(set() if shrinks else None))
         familiar |= run.familiar
         return result
 
     def _step(self, worker: Worker, task: _Task) -> None:
         replay, job, references = task
-        is_settled = replay.findings or not all(result.is_judged for _, result in replay.results)
+        is_settled = replay.findings or not all(result.is_judged for _, result, _ in replay.results)
         if is_settled and not self._exhaustive:
             return
         if worker.is_out_of_time:
             replay.is_out_of_time = True
             return
-        result = self._result(worker, job, references)
+        result = self._result(worker, task)
         replay.results.append(Replayed(job.routine, result))
         is_change = not self._exhaustive
         if is_change and result.may_hide_faults and result.is_judged and not result.findings:
             # Sizes follow the tiles, so these cases may miss all that the past rows get right.
             job = replace(job, sized_for={key: dict(row) for key, row in references[0].items()})
-            replay.results.append(Replayed(job.routine, self._result(worker, job, references)))
+            replay.results.append(
+                Replayed(job.routine, self._result(worker, task._replace(job=job)))
+            )
 
     def _run(self, tasks: Sequence[_Task]) -> None:
         done = 0

@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from blasgate.commands.accepted_rows import AcceptedRows
+from blasgate.commands.audit.bundles import run_in_bundles
 from blasgate.commands.audit.causes import causes_of
 from blasgate.commands.audit.exposure import exposure_of
 from blasgate.commands.database_reader import DatabaseReader, all_at_once
@@ -182,7 +183,7 @@ class Audit:
             needs=(family.work_group(parameters), memory),
             rows=[own.place for own in each.rows],
             devices=sorted(map(str, each.audience)),
-            routines=sorted({routine for routine, _ in replay.results} - unjudged),
+            routines=sorted({routine for routine, *_ in replay.results} - unjudged),
             is_judged=not gaps,
             faults=[self._fault(each, own) for own in grouped(findings, lambda f: f.routine)],
         )
@@ -204,7 +205,7 @@ class Audit:
             report.fingerprint = engine.fingerprint
             for each in sets:
                 self._plan_replay(each, replayer)
-            replayer.run([each.replay for each in sets if each.replay])
+            run_in_bundles(replayer, self._library, [each.replay for each in sets if each.replay])
         for each in sets:
             if each.replay:
                 self._add(each, each.replay)

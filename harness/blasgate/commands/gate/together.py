@@ -150,15 +150,10 @@ class Together:
             for reason, output in () if replay.findings else replay.gaps(must_reach=is_alone):
                 claim.edit.leave_out(reason, output)
 
-    @staticmethod
-    def _troubled_routines(replay: Replay) -> set[str]:
-        troubled = {finding.routine for finding in replay.findings}
-        return troubled | {routine for routine, _, _ in replay.obstacles()}
-
     def _needs_own_replay(self, claim: _Claim, first: Replay) -> bool:
         key = claim.row.key
         is_covered = first.has_run(key) and not self._library.family(key).shapes
-        return not is_covered or first.is_out_of_time or bool(self._troubled_routines(first))
+        return not is_covered or first.is_out_of_time or bool(first.troubled_routines)
 
     def _judge_alone(self, firsts: dict[_Lineup, Replay]) -> None:
         """Concludes for the rows that are not sound alone, and puts their past in their place."""
@@ -183,7 +178,7 @@ class Together:
 
     def _drop_faulty_companions(self, lineup: _Lineup, replay: Replay) -> bool:
         """Says whether there were any. They would hide what the new rows do, or be taken for it."""
-        troubled, alone = self._troubled_routines(replay), {}
+        troubled, alone = replay.troubled_routines, {}
         for key, values in replay.companions.items():
             routines = self._replayer.routines(
                 family_of(key), lineup.precision, lineup.host, troubled

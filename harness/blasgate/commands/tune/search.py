@@ -169,7 +169,7 @@ class Search:
         if replay.findings:
             finding = min(replay.findings, key=lambda f: f.kind is not Kind.STRAY_WRITE)
             reason = f"{finding.kind}: {finding.message} in {finding.routine}"
-            if any(result.findings and result.is_repeatable for _, result in replay.results):
+            if any(result.findings and result.is_repeatable for _, result, _ in replay.results):
                 journal.add(values, rejected=reason)
             else:
                 journal.set_aside(values, reason)
