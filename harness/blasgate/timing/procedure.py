@@ -24,7 +24,7 @@ def _slowdown(sampler: Sampler, comparison: Comparison, runs: Sequence[Run]) -> 
     )
 
 
-def _add_run(sampler: Sampler, comparison: Comparison, *, is_judged: bool = True) -> bool:
+def add_run(sampler: Sampler, comparison: Comparison, *, is_judged: bool = True) -> bool:
     def is_enough(run: Run) -> bool:
         return not is_judged or run.error < _PRECISION * _slowdown(sampler, comparison, [run])
 
@@ -45,7 +45,7 @@ def _why_inconclusive(comparison: Comparison) -> str:
 
 def _take_turn(sampler: Sampler, comparison: Comparison) -> None:
     runs, has_reference = comparison.runs, bool(comparison.reference or comparison.stored)
-    if not _add_run(sampler, comparison, is_judged=has_reference):
+    if not add_run(sampler, comparison, is_judged=has_reference):
         return
     if not has_reference:
         comparison.verdict = TimingVerdict.NO_BASELINE
@@ -77,7 +77,7 @@ def record(sampler: Sampler, comparisons: Sequence[Comparison]) -> None:
     """Takes the samples for a baseline."""
 
     def take_turn(comparison: Comparison) -> None:
-        if _add_run(sampler, comparison) and len(comparison.runs) == _SAVED_RUNS:
+        if add_run(sampler, comparison) and len(comparison.runs) == _SAVED_RUNS:
             comparison.verdict = TimingVerdict.SAVED
             sampler.profile(comparison)
 
