@@ -60,7 +60,7 @@ def batched_on_xeon(call, n):
 
 SIZES = {
     gemv_on_apple_m1: (255, 256),
-    syrk_on_mali_g615: (16, 17),
+    syrk_on_mali_g615: (32, 33),
     batched_on_mali_g615: (63, 65),
     batched_on_xeon: (767, 769),
 }

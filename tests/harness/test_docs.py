@@ -13,10 +13,8 @@ import pytest
 import yaml
 
 from blasgate import check
-from blasgate.adapters.builtin.store import BuiltinStore
 from blasgate.adapters.clblast import c_api
 from blasgate.cli.commands import blasgate
-from blasgate_kernels import database
 from clblast_files import tuner_file, write_xdot
 
 ROOT = Path(__file__).parents[2]
@@ -52,7 +50,7 @@ def project(commit):
     commit("CLBlast")
     write_xdot("CLBlast", New=(64, 64))
     commit("CLBlast")
-    shutil.copytree(database.SHIPPED, BuiltinStore.folder)
+    shutil.copytree(ROOT / "kernels", "kernels", ignore=shutil.ignore_patterns("__pycache__"))
     Path(".gitignore").write_text("CLBlast")
     commit()
     with zipfile.ZipFile("results.zip", "w") as archive:

@@ -89,6 +89,16 @@ def test_a_size_condition_holds_on_each_dimension_alone_in_each_orientation(grou
     assert alone >= {(*way, on_m) for way in [("row", "t"), ("col", "n")] for on_m in (True, False)}
 
 
+@pytest.mark.parametrize("tile", [32, 64, 128, 256])
+def test_a_triangular_result_reaches_a_third_tile_in_each_triangle(tile):
+    library, plain = LIBRARIES["clblast"], parse_case("syrk/s")
+    parameters = parameters_of(library, plain, 0)
+    parameters["Xgemm"] = {**parameters["Xgemm"], "MWG": tile, "NWG": tile}
+    varied = plain.with_overrides({"Xgemm": parameters["Xgemm"]})
+    cases = generate(library, varied, parameters, EFFORTS["variant"])
+    assert {case.args.uplo for case in cases if case.args.n > 2 * tile} == {"upper", "lower"}
+
+
 @pytest.mark.parametrize("threshold", [320, 896])
 def test_a_threshold_is_crossed_wherever_it_lies(threshold, present_device):
     library, plain = LIBRARIES["clblast"], parse_case("gemm/s")

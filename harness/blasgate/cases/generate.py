@@ -12,7 +12,7 @@ from blasgate.cases.effort import CENTRAL_ROUTINES, Effort, RealSizes
 from blasgate.cases.model import Model
 from blasgate.cases.paths import PathCover
 from blasgate.cases.real_sizes import RealSizeCases, far_offsets
-from blasgate.cases.shapes import aligned_shapes
+from blasgate.cases.shapes import aligned_shapes, third_tile_shapes
 from blasgate.cases.simulated import largest_of_each_kernel, looping_cases
 from blasgate.cases.special import special_data_cases
 from blasgate.cases.support import SupportedPart, find_anchor, is_supported, is_valid
@@ -78,6 +78,9 @@ class _Generator:
             cases = sized_cases(plain, levels, self._edges, effort, random)
             whole_tiles = aligned_shapes(plain.routine, self._edges, effort)
             cases += boundary_cases(plain, levels, whole_tiles, self._expected, random)
+            thin = third_tile_shapes(plain.routine, self._edges, effort)
+            if thin and plain.overrides and not effort.each_kernel:
+                cases += covering_cases(plain, levels, thin, effort._replace(strength=1), random)
         else:
             cases = covering_cases(plain, levels, [{}] * _SEEDS, effort, random)
         return self._supported.design(cases, levels, effort.strength)

@@ -11,6 +11,7 @@ from blasgate_golden.routine import Args, Routine
 Shape = dict[str, int]
 _SMALL = (1, 2, 3, 7, 19, 37)
 _LONG = (131, 257, 1031, 4099, 70001, 300007, 1100009)
+_LARGEST_TILE = 256  # longer edges are thresholds, or the spans of vector kernels
 # Dimensions that count whole problems or planes, with the sizes that they take.
 COUNTS = {"batch": (1, 2, 3, 5), "channels": (1, 2, 3, 9)}
 # Window cases get their other sizes later: these are the most that they can be.
@@ -83,6 +84,19 @@ def shapes(routine: Routine, edges: Sequence[int], effort: Effort, random: Rando
                 pending[name].remove(shape[name])
         found.append(shape)
     return found or [smallest]
+
+
+def third_tile_shapes(routine: Routine, edges: Sequence[int], effort: Effort) -> list[Shape]:
+    """Thin shapes that reach into a third tile, where the effort leaves no room for them.
+
+    A triangle gets them in any case: only they have work-groups well clear of the diagonal.
+    """
+    tiles = [edge for edge in edges if edge <= _LARGEST_TILE]
+    if not tiles:
+        return []
+    budget, smallest = Budget(routine, effort), dict.fromkeys(routine.dimensions, 1)
+    thin = (smallest | {name: 2 * tiles[-1] + 3} for name in lengths_of(routine))
+    return [shape for shape in thin if "uplo" in routine.options or not budget.fits(shape)]
 
 
 def aligned_shapes(routine: Routine, edges: Sequence[int], effort: Effort) -> list[Shape]:

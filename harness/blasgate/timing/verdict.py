@@ -54,8 +54,11 @@ def estimate(runs: Sequence[Run], baseline: Sequence[Run] = ()) -> Estimate:
     return Estimate(value, value - 2 * error, value + 2 * error)
 
 
-def _vote(change: float, doubt: float, line: float) -> float:
+def _vote(change: float, drifted: float, line: float) -> float:
     """1 for the slowdown that matters or more, -1 for none, and 0 on the line halfway."""
+    doubt = _DOUBT * abs(drifted)
+    if change > line:  # a calibration that got quicker does not make a call slower
+        doubt = max(doubt, -drifted)
     distance = max(abs(change - line) - doubt, 0)
     return math.copysign(min(distance / line, 1), change - line)
 
@@ -63,9 +66,9 @@ def _vote(change: float, doubt: float, line: float) -> float:
 def verdict(runs: Sequence[Run], baseline: Sequence[Run], slowdown: float) -> TimingVerdict | None:
     """None asks for another process. A paired run has no `baseline`."""
     line, found, votes = slowdown / 2, estimate(runs, baseline), 0.0
-    doubts = [_DOUBT * abs(drift(run, baseline)) if baseline else 0 for run in runs]
-    for change, doubt in zip(_changes(runs, baseline), doubts, strict=True):
-        votes += _vote(change, doubt, line)
+    drifts = [drift(run, baseline) if baseline else 0 for run in runs]
+    for change, drifted in zip(_changes(runs, baseline), drifts, strict=True):
+        votes += _vote(change, drifted, line)
     if votes >= _ALARM:
         return TimingVerdict.SLOWER
     if votes <= _ACQUITTAL:
@@ -73,5 +76,5 @@ def verdict(runs: Sequence[Run], baseline: Sequence[Run], slowdown: float) -> Ti
         return TimingVerdict.FASTER if is_faster else TimingVerdict.SAME
     if len(runs) < MOST_PROCESSES:
         return None
-    is_ruled_out = found.high + median(doubts) < slowdown
+    is_ruled_out = found.high + _DOUBT * median(map(abs, drifts)) < slowdown
     return TimingVerdict.SAME if is_ruled_out else TimingVerdict.INCONCLUSIVE
