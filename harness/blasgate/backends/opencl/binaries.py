@@ -6,6 +6,7 @@ one back, the driver gets the real binary then.
 """
 
 import ctypes
+import threading
 import uuid
 from collections.abc import Callable
 from ctypes import c_char_p, c_size_t, c_void_p
@@ -22,6 +23,8 @@ _TICKET_BYTES, _WORD = 16, ctypes.sizeof(c_size_t)
 class _Tickets:
     def __init__(self) -> None:
         self._programs: dict[bytes, cl.Program] = {}
+        # PoCL crashes if a second thread asks for a binary that it is still making.
+        self._making = threading.Lock()
         self.hooks: object = None
 
     def _issue(self, program: int) -> bytes:
@@ -49,7 +52,8 @@ class _Tickets:
         ticket = ctypes.string_at(c_size_t.from_address(binaries).value, _TICKET_BYTES)
         if ticket not in self._programs:
             return driver(*arguments)
-        (binary,) = self._programs[ticket].binaries
+        with self._making:
+            (binary,) = self._programs[ticket].binaries
         size, start = c_size_t(len(binary)), ctypes.cast(c_char_p(binary), c_void_p)
         real = ctypes.addressof(size), ctypes.addressof(start)
         return driver(context, count, devices, *real, *statuses)
