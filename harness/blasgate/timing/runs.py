@@ -12,11 +12,12 @@ _Time = Annotated[float, msgspec.Meta(gt=0, lt=1e12)]
 _Times = Annotated[list[_Time], msgspec.Meta(min_length=1)]
 
 
-class Run(msgspec.Struct):
+class Run(msgspec.Struct, omit_defaults=True):
     """Microseconds, each beside that of the reference: the other side, or a calibration kernel."""
 
     own: _Times
     reference: _Times = msgspec.field(name="yardstick")
+    handover: float | None = None  # in older baselines, which a save keeps whole; it is not judged
 
     def __post_init__(self) -> None:
         if len(self.own) != len(self.reference):
