@@ -103,7 +103,7 @@ def test_events_that_are_not_promised_are_named_as_not_judged():
 @pytest.mark.parametrize(("subject", "condition"), AT_SIZES)
 def test_a_fault_at_real_sizes_is_caught(subject, condition, monkeypatch):
     monkeypatch.setenv("SPOILS_WHEN", condition)
-    monkeypatch.setattr("blasgate.engine.reduction._USUAL_TRIES", 0)
+    monkeypatch.setattr("blasgate.engine.runner.USUAL_TRIES", 0)
     routine, precision = subject.split("/")
     assert (routine, "wrong-values") in found(check("SpoilsWhen", routine, precision=precision))
 

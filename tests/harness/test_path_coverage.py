@@ -163,7 +163,7 @@ def test_the_simulator_gets_the_kernels_with_local_memory(name, kernels, present
 )
 def test_the_default_tier_catches_a_fault_on_one_path(routine, condition, monkeypatch):
     monkeypatch.setenv("SPOILS_WHEN", condition)
-    monkeypatch.setattr("blasgate.engine.reduction.USUAL_TRIES", 0)
+    monkeypatch.setattr("blasgate.engine.runner.USUAL_TRIES", 0)
     library = "planted_in_use:SpoilsWhen"
     report = blasgate.check(library=library, device="cpu", routine=routine, precision="s")
     assert "wrong-values" in {finding.symptom for finding in report.findings}
