@@ -63,7 +63,9 @@ class Placement:
         self.shape = self.member_shape if self.batch is None else (self.batch, *self.member_shape)
         if operand.storage == "banded" and prod(self.shape) > LARGEST_DENSE_BAND:
             self.by_diagonals = True
-            self.shape = self.below + self.above + 1, self.member_shape[0]
+            rows, columns = self.member_shape
+            # The last rows of a tall matrix lie wholly below its band.
+            self.shape = self.below + self.above + 1, min(rows, columns + self.below)
         self.size = prod(self.shape)
         # The smallest buffer that is valid.
         self.extent: int = self.offset

@@ -29,7 +29,7 @@ def right(inputs):
 
 
 @given(
-    st.sampled_from(["gbmv/c/m=7,n=5,kl={},ku=1", "gbmv/c/m=3,n=9,kl=2,ku={}", "hbmv/c/n=6,kd={}"]),
+    st.sampled_from(["gbmv/c/m=9,n=5,kl={},ku=1", "gbmv/c/m=3,n=9,kl=2,ku={}", "hbmv/c/n=6,kd={}"]),
     st.integers(0, 10),
     st.sampled_from(["row", "col"]),
     st.sampled_from(["n", "t", "c"]),
@@ -108,6 +108,15 @@ def test_judging_takes_little_memory_beside_the_operands(text):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 0.5 * sum(dense.nbytes for dense in inputs.dense.values())
+
+
+def test_a_tall_band_takes_memory_only_for_the_rows_that_it_reaches():
+    inputs = posed("gbmv/c/layout=col,m=1100009,n=2,kl=70,ku=1")
+    assert inputs.dense["a"].shape == (72, 72)
+    outputs = right(inputs)
+    assert judge(inputs, outputs) is None
+    outputs["y"][71] += 1
+    assert np.flatnonzero(judge(inputs, outputs).wrong).tolist() == [71]
 
 
 def test_a_plain_loop_over_a_million_squares_is_right_and_a_lost_part_is_not():
