@@ -1,12 +1,9 @@
-"""Calls that differ only in size, for a sweep."""
+"""Calls that differ only in size."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from blasgate.cases.model import Model
 from blasgate.cases.shapes import lengths_of
-from blasgate.cases.support import supported_like
-from blasgate.cases.thresholds import crossings
 from blasgate.libraries.trials import Large
 from blasgate_golden.case import Case
 from blasgate_golden.routine import Routine
@@ -18,7 +15,7 @@ _LEAST_RAGGED = 64
 class Ray(NamedTuple):
     base: Case
     growing: tuple[str, ...]
-    sizes: Sequence[int]
+    sizes: Sequence[int] = ()
     shrinking: str = ""  # a dimension that keeps its product with the growing one as it is
 
     @property
@@ -46,14 +43,6 @@ class Ray(NamedTuple):
     def at(self, size: int) -> Case:
         rest = {self.shrinking: max(self._product // size, 1)} if self.shrinking else {}
         return self.base.replace(**dict.fromkeys(self.growing, size), **rest)
-
-    def cases(self, *models: Model, with_crossings: bool = True) -> list[Case]:
-        """Those that the library supports, with the two sides of each model's thresholds."""
-        cases = [self.at(size) for size in self.sizes]
-        for model in models if with_crossings and not self.shrinking else ():
-            low, high = min(self.sizes), max(self.sizes)
-            cases += crossings(model, self.base, self.growing, low | 1, (high - 1) | 1)
-        return sorted(set(supported_like(models[0].library, cases)), key=self.size_of)
 
 
 def largest_side(routine: Routine, device_kind: str) -> int:

@@ -11,7 +11,7 @@ from blasgate.errors import BlasgateError
 from blasgate.files import cache_folder
 from blasgate.git import git, revision_id
 
-PREFIX, _FOLDER = "git:", "kernels"
+_FOLDER = "kernels"
 _PACKAGE = re.compile(rb"\bblasgate_(?:kernels|params)\b")
 
 

@@ -18,7 +18,7 @@ from blasgate.errors import BlasgateError, describe_unexpected
 from blasgate.files import digest_of
 from blasgate.libraries.contracts import amended_by_file
 from blasgate.libraries.interface import Library
-from blasgate.libraries.naming import adapter_file, split_location
+from blasgate.libraries.naming import REVISION_PREFIX, adapter_file, split_location
 from blasgate.libraries.validation import mistakes_in, mistakes_in_tunables
 
 ENTRY_POINTS = "blasgate.libraries"
@@ -86,8 +86,8 @@ class Subject:
         """`name` is an adapter, with any location after an @, or the path of a library's file."""
         adapters = {point.name.lower(): point.value for point in entry_points(group=ENTRY_POINTS)}
         adapter, location = split_location(name)
-        if name.startswith(revisions.PREFIX):
-            folder = revisions.exported(repo, name.removeprefix(revisions.PREFIX))
+        if name.startswith(REVISION_PREFIX):
+            folder = revisions.exported(repo, name.removeprefix(REVISION_PREFIX))
             adapter, location = adapters["git"], str(folder)
         elif adapter.lower() in adapters:
             adapter = adapters[adapter.lower()]

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+REVISION_PREFIX = "git:"
 _ADAPTER_FILE = re.compile(r"(.+\.py)(?::(\w+))?")
 
 
@@ -33,7 +34,7 @@ def files_of(name: str) -> list[str]:
 
 def located(name: str, folder: Path) -> str:
     """The name, with its paths taken as relative to the folder."""
-    if name.startswith("git:"):
+    if name.startswith(REVISION_PREFIX):
         return name
     if (folder / name).is_file():
         return str(folder / name)

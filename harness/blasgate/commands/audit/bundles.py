@@ -13,7 +13,7 @@ from blasgate.grouping import grouped
 from blasgate.libraries.interface import Library
 
 
-def _bundles(library: Library, replays: Sequence[Replay]) -> Iterator[list[Replay]]:
+def _bundles(library: Library, replays: Sequence[Replay]) -> list[list[Replay]]:
     """Each has at most one set of a family. Those with the earliest replay come first."""
 
     def path(replay: Replay) -> object:
@@ -26,7 +26,7 @@ def _bundles(library: Library, replays: Sequence[Replay]) -> Iterator[list[Repla
         for bundle in zip_longest(*grouped(on_path, lambda replay: replay.tested[0].key))
     ]
     positions = {replay: position for position, replay in enumerate(replays)}
-    return iter(sorted(bundles, key=lambda bundle: min(map(positions.__getitem__, bundle))))
+    return sorted(bundles, key=lambda bundle: min(positions[replay] for replay in bundle))
 
 
 def _share_out(joint: Replay, members: Sequence[Replay]) -> Iterator[tuple[Replay, Replay]]:

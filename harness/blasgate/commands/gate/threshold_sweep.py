@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from blasgate.cases.model import Model
 from blasgate.cases.rays import Ray, largest_side, usual_rays
+from blasgate.cases.thresholds import cases_along
 from blasgate.commands.gate.reach import Move
 from blasgate.libraries.interface import Library
 from blasgate.model.curve import CHOICE, Curve, Point
@@ -30,7 +31,7 @@ def diverted_calls(
     usual = largest_side(trial.routine, device.kind)
     largest = min(max(usual, *move.old.values(), *move.new.values()), 2 * usual)
     for ray in usual_rays(trial, largest):
-        cases = ray.cases(*models)
+        cases = cases_along(ray, *models)
         if diverted := [c for c in cases if models[0].kernels(c) != models[1].kernels(c)]:
             yield ray, _spread(diverted)
 

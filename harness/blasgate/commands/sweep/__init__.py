@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 from blasgate.cases.model import Model
 from blasgate.cases.rays import Ray
+from blasgate.cases.thresholds import cases_along
 from blasgate.commands import selection
 from blasgate.commands.delivery import Show
 from blasgate.commands.flags import SweepOptions
@@ -76,7 +77,7 @@ class _Sweep:
         except CallFailed as failed:
             raise BlasgateError(f"{ray.base.id} cannot be timed: {failed}") from None
         exact = self._request.has_exact_sizes
-        cases = ray.cases(Model(library, parameters), with_crossings=not exact)
+        cases = cases_along(ray, Model(library, parameters), with_crossings=not exact)
         tracing = Tracing(worker, device, ray, Ways(library, device, parameters))
         for done, case in enumerate(cases):
             self._show(done, len(cases), f"timing {case.id}")

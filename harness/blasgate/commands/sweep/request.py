@@ -33,6 +33,7 @@ def _sizes(text: str) -> list[int]:
 class Request:
     def __init__(self, options: SweepOptions, targets: Sequence[str]) -> None:
         self._vary, self._sizes = options.vary.strip().lower(), _sizes(options.sizes)
+        self._varied = tuple(dict.fromkeys(re.findall(r"[^,:\s]+", self._vary)))
         self.has_exact_sizes = bool(self._sizes) and ".." not in options.sizes
         self.cases = selection.cases_named("sweep", [text for text in targets if "/" in text])
         names = [text for text in targets if "/" not in text]
@@ -63,11 +64,11 @@ class Request:
                 yield case.replace(layout="col")
 
     def _require_dimensions(self, case: Case) -> None:
-        routine, names = case.routine, [n for n in re.split(r"[,:\s]+", self._vary) if n]
+        routine, names = case.routine, self._varied
         if not routine.dimensions:
             raise BlasgateError(f"{routine.name} has no size to sweep over")
         is_ratio = ":" in self._vary
-        if not set(names) <= set(routine.dimensions) or (is_ratio and len(set(names)) != 2):
+        if not set(names) <= set(routine.dimensions) or (is_ratio and len(names) != 2):
             raise BlasgateError(
                 f"--vary takes some of {routine.name}'s {', '.join(routine.dimensions)}, or two of "
                 f"them with a colon between, not {self._vary!r}"
@@ -75,9 +76,8 @@ class Request:
 
     def _rays(self, case: Case, largest: int) -> list[Ray]:
         usual = list(usual_rays(case, largest))
-        if not self._vary:
+        if not (names := self._varied):
             return [usual[0]._replace(sizes=self._sizes)] if self._sizes else usual
-        names = tuple(dict.fromkeys(re.findall(r"\w+", self._vary)))
         if any(case is bare for bare in self._bare):
             case = case.replace(**dict.fromkeys(lengths_of(case.routine), largest))
         if ":" not in self._vary:

@@ -1,7 +1,7 @@
 """What looks wrong in a curve. A paired run then has to bear each of these out."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from blasgate.model.curve import CHOICE, Curve, Point
@@ -55,11 +55,13 @@ def _bad_choices(curve: Curve, way: str, threshold: str, factor: float) -> Itera
             yield Suspect(symptom, worst, worst, way, f"the time of {way}: {text}")
 
 
+def _quicker(later: Point, earlier: Point) -> Point:
+    return later if later.seconds[CHOICE] < earlier.seconds[CHOICE] else earlier
+
+
 def _cliffs(curve: Curve, factor: float) -> Iterator[Suspect]:
     points = curve.points
-    quickest = [
-        min(points[index:], key=lambda point: point.seconds[CHOICE]) for index in range(len(points))
-    ]
+    quickest = list(accumulate(reversed(points), _quicker))[::-1]  # from each point on
     ratios = [p.seconds[CHOICE] / q.seconds[CHOICE] for p, q in zip(points, quickest, strict=True)]
     for stretch in _stretches([ratio >= factor for ratio in ratios]):
         worst = max(stretch, key=ratios.__getitem__)
