@@ -14,6 +14,8 @@ settings.register_profile("quick", max_examples=60, derandomize=True, deadline=N
 settings.load_profile("quick")
 for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY"):  # planted faults are no news to a real job
     os.environ.pop(name, None)
+# Numpy's idle threads would spin at each start, and the tests start Python hundreds of times.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 
 def pytest_runtest_setup(item):

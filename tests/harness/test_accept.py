@@ -97,6 +97,7 @@ def test_a_fault_that_comes_and_goes_gets_an_entry_for_its_kernel():
     assert run(blasgate.check, "flaky", "offsets", tier="quick").status == 1
 
 
+@pytest.mark.nightly
 def test_other_rows_do_not_turn_known_failures_into_findings(own_parameters):
     flags = {"routine": "axpy", "precision": "s", "device": "cpu", "tier": "quick", "jobs": 1}
     blasgate.accept(library="planted:WrongAtRandom", **flags)

@@ -44,6 +44,7 @@ def test_it_tells_who_is_wrong_from_which_size_and_what_is_safe(database):
     assert blasgate.check(**flags, case=heir.case).status == 1
 
 
+@pytest.mark.nightly
 def test_sets_that_share_a_replay_are_counted_once_and_blamed_apart():
     write_rows("db", card("One"), Large="WPT = 2, VW = 1", Pass="STEP = 2")
     alone = [audit(family=family) for family in ("Large", "Pass")]

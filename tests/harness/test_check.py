@@ -13,11 +13,18 @@ from blasgate.engine.subject import Subject
 ONE = ("--routine", "axpy", "--precision", "s", "--device", "cpu")
 
 
+@pytest.mark.nightly
 def test_the_builtin_library_is_clean_and_every_kernel_is_reached():
     report = blasgate.check(device="cpu")
     assert (report.findings, report.skipped, report.status) == ([], [], 0)
     assert report.exhaustive and report.coverage[0].unreached == []
     assert report.cases > 20_000
+
+
+def test_a_share_of_the_default_tier_is_clean():
+    report = blasgate.check(device="cpu", shard="1/6")
+    assert (report.findings, report.skipped, report.status) == ([], [], 0)
+    assert report.cases > 4_000
 
 
 def test_reports(cli):
@@ -104,6 +111,7 @@ def test_a_known_failure_passes_and_a_stale_entry_is_named():
     "narrowing",
     ['when = "n > 2"', 'precisions = "d"', 'kernels = "combine_scalar"', 'device = "other"'],
 )
+@pytest.mark.nightly
 def test_an_entry_hides_only_its_own_cases(narrowing):
     report = with_known('symptoms = "crash"', f'symptoms = "past-the-end"\n{narrowing}')
     assert [finding.symptom for finding in report.findings] == ["past-the-end"]

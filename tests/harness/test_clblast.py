@@ -82,6 +82,7 @@ def test_a_fault_of_the_data_is_not_blamed_on_the_way_of_use(old):
     assert [f.symptom for f in blasgate.check(**FLAGS, case=cases).findings] == ["wrong-index"]
 
 
+@pytest.mark.nightly
 def test_a_renamed_kernel_and_parameter_need_one_accept(old):
     build = c_api.location("").read_bytes().replace(b"XasumEpilogue", b"SumOfPartials")
     Path("libclblast.so").write_bytes(build.replace(b"WGS2", b"WGSY"))

@@ -46,6 +46,7 @@ def write_row(name, parameters):
 
 
 @pytest.mark.parametrize("name", ROWS)
+@pytest.mark.nightly
 def test_an_example_is_short_and_passes(name):
     assert len(Path(f"{name}.toml").read_text().splitlines()) < 40
     report = blasgate.check(library=f"{name}.toml", precision="s")
@@ -89,6 +90,7 @@ def test_a_missing_barrier_is_caught(name, barrier):
 
 
 @pytest.mark.parametrize("name", ROWS)
+@pytest.mark.nightly
 def test_the_gate_passes_a_sound_row_and_blocks_a_faulty_one(name, commit):
     commit()
     parameters, fault = ROWS[name]
@@ -119,6 +121,7 @@ def test_a_row_that_breaks_a_constraint_is_blocked_and_stops_a_check(commit):
         ("gemv", ("[2, 8, 32, 128]", "[8, 32]"), "WGS == 32", "gemv/s/m=64,n=64"),
     ],
 )
+@pytest.mark.nightly
 def test_tuning_replaces_a_slow_default(name, values, slow, shape, quiet, cli):
     edit(f"{name}.toml", *values)
     if name == "gemv":  # whose held-out shapes would be large

@@ -92,15 +92,10 @@ def test_links(page):
 @pytest.mark.clblast
 @pytest.mark.parametrize(
     ("versions", "case"),
-    [
-        # Each of CLBlast's GEMM programs takes many seconds to build.
-        pytest.param(versions, case, marks=[pytest.mark.nightly] if "gemm" in case else [])
-        for versions, case in re.findall(
-            r"\*\*(.*)\*\*\n\n```sh\n.* --case (.*)", DEFECTS.read_text()
-        )
-    ],
+    re.findall(r"\*\*(.*)\*\*\n\n```sh\n.* --case (.*)", DEFECTS.read_text()),
     ids=lambda text: text[:16],
 )
+@pytest.mark.nightly
 def test_each_defect_replays(versions, case, sound_cache):
     if "1.5.3" not in c_api.location("").resolve().name:
         pytest.skip("the installed CLBlast is not 1.5.3")
@@ -115,6 +110,7 @@ def test_each_defect_replays(versions, case, sound_cache):
     ),
     ids=lambda text: text[:16],
 )
+@pytest.mark.nightly
 def test_each_defect_of_debians_host_libraries_replays(versions, variable, device, case):
     pattern, version = DEBIAN[variable]
     path = next(Path("/usr/lib").glob(pattern), None)

@@ -21,6 +21,7 @@ def known(*entries, routines="axpy"):
     return "known.toml"
 
 
+@pytest.mark.nightly
 def test_a_job_goes_on_past_accepted_crashes(sound_cache):
     flags = AXPY | {"tier": "quick"}
     whole = blasgate.check(**flags).cases
@@ -32,6 +33,7 @@ def test_a_job_goes_on_past_accepted_crashes(sound_cache):
 
 
 @pytest.mark.clblast
+@pytest.mark.nightly
 def test_the_shipped_known_file_drops_no_case(root):
     flags = {"library": "clblast", "routine": "col2im", "precision": "s", "device": "cpu"}
     report = blasgate.check(**flags, known=root / "golden/known/clblast-1.5.3.toml")
@@ -156,6 +158,7 @@ def test_a_crash_that_does_not_keep_recurring_is_reported_as_intermittent():
     assert report.status == 1 and "intermittent" in report.findings[0].message
 
 
+@pytest.mark.nightly
 def test_the_quick_tier_runs_single_precision_and_dgemm():
     cells = blasgate.check(tier="quick", routine="gemm,gemv,trsv,dotc", device="cpu").cells
     assert {f"{cell.precision}{cell.routine}" for cell in cells} - {"cdotc", "zdotc"} == {
@@ -175,6 +178,7 @@ def shard(cli, number, *flags):
         "--routine=axpy,copy,scal,swap --database=db",
     ],
 )
+@pytest.mark.nightly
 def test_shards_of_different_runs_do_not_merge(cli, other):
     known('symptoms = "crash"')
     add_row(Who("cpu"), "Vector", vector(), "db")
@@ -185,6 +189,7 @@ def test_shards_of_different_runs_do_not_merge(cli, other):
 
 
 @pytest.mark.parametrize("mistake", ["--device=nothing", "--timeout=0"])
+@pytest.mark.nightly
 def test_a_shard_that_could_not_run_leaves_no_old_report_behind(cli, mistake):
     for number in (1, 2):
         shard(cli, number, "--routine=axpy,copy")
@@ -199,6 +204,7 @@ def test_one_report_does_not_merge_with_itself(cli):
     assert [cli("merge", "r.json", other).returncode for other in ("r.json", "copy.json")] == [2, 2]
 
 
+@pytest.mark.nightly
 def test_shards_from_unlike_processors_merge_in_any_steps(cli):
     flags = ("--library=planted:OnlyAxpyAndRotg", "--device=cpu")
     for number in (1, 2):

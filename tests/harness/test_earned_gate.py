@@ -15,6 +15,7 @@ TENSOR = "FM = 1, FN = 1, KP = 16, KT = 16, PACK_WGS = 32, STAGES = 2, WM = 1, W
 
 
 @pytest.mark.clblast
+@pytest.mark.nightly
 def test_a_row_for_which_nothing_builds_is_not_run_and_not_cached(cli):
     write_xdot("base")
     write_xdot("new", New=(128, 64))
@@ -142,6 +143,7 @@ def test_rows_that_clblast_never_finds(old, new):
     assert {finding.symptom for finding in report.findings} - {"removed-row"} == {"unreachable-row"}
 
 
+@pytest.mark.nightly
 def test_a_cached_verdict_depends_on_the_adapter_and_on_the_other_rows(cli, tmp_path, root):
     def run(parent, wpt):
         Path("mine.py").write_text(f"import planted\nclass Mine(planted.{parent}): pass\n")

@@ -1,5 +1,7 @@
 """A failure explains itself."""
 
+import pytest
+
 import blasgate
 
 
@@ -12,12 +14,14 @@ def test_a_failed_build_has_the_compilers_log():
     assert "undeclared identifier 'nonsense'" in "\n".join(finding("DoesNotBuild", "axpy/s").output)
 
 
+@pytest.mark.nightly
 def test_a_crash_has_the_output_of_its_own_call_alone():
     flags = {"routine": "axpy", "precision": "s", "tier": "quick", "device": "cpu"}
     (found,) = blasgate.check(library="planted:TalksAndCrashes", **flags).findings
     assert found.output == ("working on 7",) and found.kernels[-1].startswith("combine")
 
 
+@pytest.mark.nightly
 def test_the_last_kernel_of_a_crash_is_the_one_that_crashed():
     found = finding("CrashesWhilePacking", "gemm/s/m=9,n=9,k=9/GemmRoutine:MIN_INDIRECT_SIZE=0")
     assert found.kind == "crash" and found.where.startswith("the last kernel was gemm_pack; ")

@@ -28,6 +28,7 @@ def journals(folder="tuning"):
     return [json.loads(line) for line in lines if line]
 
 
+@pytest.mark.nightly
 def test_a_worker_that_is_killed_once_blocks_nothing(repo, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     add_row(card(), "Transpose", TRANSPOSE)
@@ -43,6 +44,7 @@ COMMANDS = {
 
 
 @pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.nightly
 def test_a_damaged_kernel_cache_is_no_finding(repo, quiet, monkeypatch, tmp_path, command):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     add_row(card(), "Transpose", TRANSPOSE)
@@ -63,6 +65,7 @@ def test_a_build_that_fails_on_a_full_disk_is_no_finding(monkeypatch, quiet):
         blasgate.bench(library="planted:DoesNotBuild", case="axpy/s/n=9", device="cpu")
 
 
+@pytest.mark.nightly
 def test_a_damaged_cache_of_the_users_own_is_named_and_kept(cli, tmp_path):
     command = ("check", "--case", OMATCOPY, "--device=cpu")
     own = {"POCL_CACHE_DIR": str(tmp_path / "own"), "XDG_CACHE_HOME": str(tmp_path / "cache")}
@@ -80,6 +83,7 @@ def test_a_fault_of_the_other_side_is_named_as_its_own(quiet, fault):
     assert f"the other side, planted:{fault}, fails" in report.skipped[0].reason
 
 
+@pytest.mark.nightly
 def test_a_base_row_that_crashes_is_named_as_the_bases(quiet, sound_cache):
     add_row(Who("cpu"), "Vector", vector(wgs=2), "old")
     add_row(Who("cpu"), "Vector", vector(wgs=1, wpt=64), "new")
@@ -157,6 +161,7 @@ def test_edited_code_is_measured_afresh(cli, tmp_path, root, edited):
     assert tune() == 2
 
 
+@pytest.mark.nightly
 def test_an_inconclusive_finalist_is_not_banned(monkeypatch, few_candidates):
     monkeypatch.setattr(Sampler, "run", lambda self, pair, enough: pair.give_up("too busy"))
     add_row(Who("cpu"), "GemmDirect", SLOW_GEMM, "db")

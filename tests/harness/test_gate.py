@@ -9,6 +9,8 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 import blasgate
 from blasgate.adapters.builtin.store import BuiltinStore
 from blasgate.commands.tune.journal import Journal
@@ -159,6 +161,7 @@ def test_tuning_beats_a_bad_row(quiet, few_candidates):
     ]
 
 
+@pytest.mark.nightly
 def test_a_killed_run_resumes_and_bad_candidates_are_skipped(root, quiet, few_candidates):
     add_row(Identity("cpu"), "Vector", "WGS = 1, WPT = 512, VW = 8, ALIGN = 0", "db")
     flags = (

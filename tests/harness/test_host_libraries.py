@@ -205,9 +205,17 @@ def test_a_host_library_has_baselines(compiled, quiet):
 
 
 @needs(NETLIB)
+@pytest.mark.nightly
 def test_the_goldens_agree_with_the_reference_blas(root):
     report = blasgate.check(library=str(NETLIB), known=root / "golden/known/netlib.toml")
     assert (report.status, report.findings) == (0, []) and report.cases > 15_000
+
+
+@needs(NETLIB)
+def test_the_goldens_agree_with_it_in_the_quick_tier(root):
+    known = root / "golden/known/netlib.toml"
+    report = blasgate.check(library=str(NETLIB), known=known, tier="quick")
+    assert (report.status, report.findings) == (0, []) and report.cases > 2_000
 
 
 @needs(NUMPYS)

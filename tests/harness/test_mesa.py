@@ -8,8 +8,15 @@ pytestmark = pytest.mark.mesa
 ON_LLVMPIPE = {"LP_CL": "1", "RUSTICL_ENABLE": "llvmpipe"}
 
 
-# PoCL runs the CPU rows all the time, so a sixth of the routines will do for those.
-@pytest.mark.parametrize(("kind", "shard", "cases"), [("cpu", "1/6", 700), ("gpu", "1/1", 4000)])
+@pytest.mark.parametrize(
+    ("kind", "shard", "cases"),
+    [
+        ("gpu", "1/4", 900),
+        pytest.param("gpu", "1/1", 4000, marks=pytest.mark.nightly),
+        # PoCL runs the CPU rows all the time, so a sixth of the routines will do for those.
+        pytest.param("cpu", "1/6", 700, marks=pytest.mark.nightly),
+    ],
+)
 def test_the_builtin_rows_of_each_kind_pass(cli, kind, shard, cases):
     flags = ("--device=rusticl", "--tier=quick", "--shard", shard, "--json", "r.json")
     done = cli("check", *flags, RUSTICL_DEVICE_TYPE=kind, **ON_LLVMPIPE)

@@ -157,7 +157,11 @@ def test_the_simulator_gets_the_kernels_with_local_memory(name, kernels, present
     ("routine", "condition"),
     [
         ("dot", "'reduce_finish' in kernels and x_inc == -2"),
-        ("gemv", "'gemv_finish' in kernels and (layout, trans) == ('col', 'c')"),
+        pytest.param(
+            "gemv",
+            "'gemv_finish' in kernels and (layout, trans) == ('col', 'c')",
+            marks=pytest.mark.nightly,
+        ),
         pytest.param("syrk", "'gemm_unpack' in kernels and beta == -1", marks=pytest.mark.nightly),
     ],
 )

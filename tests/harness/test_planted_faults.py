@@ -61,6 +61,7 @@ def test_the_run_goes_on_after_a_death(fault, kind, cause, timeout):
     assert report.cells[-1].routine == "rotg" and report.cells[-1].cases > 20
 
 
+@pytest.mark.nightly
 def test_a_finding_is_small_says_where_and_replays(cli):
     done = cli(
         "check",

@@ -58,6 +58,7 @@ def servers(environment, tmp_path):
         yield start
 
 
+@pytest.mark.nightly
 def test_it_runs_the_same_checks_as_the_command(suite, cli):
     done = suite("-n2", *AXPY_AND_DOT)
     direct = cli("check", "--routine=axpy,dot", "--precision=s", "--device=cpu", "--json", "c.json")
@@ -86,11 +87,13 @@ def test_a_run_that_is_not_whole_exits_2(suite, flags):
     assert done.returncode == done.report["status"] == 2, done.stdout
 
 
+@pytest.mark.nightly
 def test_a_choice_of_tests_is_a_plan_of_its_own(suite):
     whole, part = suite(*AXPY_AND_DOT), suite(*AXPY_AND_DOT, "-k", "axpy")
     assert part.returncode == 0 and part.report["plan"] != whole.report["plan"]
 
 
+@pytest.mark.nightly
 def test_socket_workers_give_the_right_verdicts(suite, servers):
     flags = [*servers({}, {}), *AXPY_AND_DOT]
     done = suite(*flags)
@@ -107,6 +110,7 @@ def test_socket_workers_give_the_right_verdicts(suite, servers):
 @pytest.mark.parametrize(
     "variables", [{"POCL_DEVICES": "none"}, {"POCL_EXTRA_BUILD_FLAGS": "-DOTHER"}]
 )
+@pytest.mark.nightly
 def test_a_machine_without_a_device_or_with_another_build_is_no_pass(suite, servers, variables):
     done = suite(*servers({}, variables), *AXPY_AND_DOT)
     assert done.returncode == done.report["status"] == 2, done.stdout

@@ -58,6 +58,7 @@ def test_a_stopped_run_leaves_no_process_and_no_file(root, tmp_path, stop):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.nightly
 def test_two_runs_share_a_cache_and_a_corrupt_one_heals(cli, tmp_path):
     def run(_=None):
         return cli(*CASE, XDG_CACHE_HOME=str(tmp_path)).returncode

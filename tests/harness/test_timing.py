@@ -51,6 +51,7 @@ def test_a_baseline_from_an_earlier_process(quiet):
     assert report.findings[0].kind == "slower" and "more launches" in report.findings[0].message
 
 
+@pytest.mark.nightly
 def test_the_calibration_is_the_one_that_the_baseline_names(quiet):
     bench(save=True)
     path, file = stored()
@@ -140,6 +141,7 @@ def test_causes(change, cause):
     assert measured_cause(BEFORE, replace(BEFORE, **change), lost_us=20) == cause
 
 
+@pytest.mark.nightly
 def test_parameters_of_a_kernel_that_was_not_launched_are_not_blamed(quiet):
     (finding,) = bench(
         library="planted:RunsThrice", against="builtin", set=["GemmDirect:KT=4", BAD]

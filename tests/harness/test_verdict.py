@@ -122,6 +122,7 @@ def test_workers_get_each_item_once(count, takers, in_runs, random):
     assert sorted(taken) == list(enumerate(range(count)))
 
 
+@pytest.mark.nightly
 def test_an_adapter_gets_only_the_cases_that_it_supports(cli):
     done = cli("check", "--library=planted:TakesWholeTiles", "--device=cpu", "--json", "r.json")
     assert done.returncode == 0 and done.report["cases"] > 100

@@ -41,6 +41,7 @@ def test_the_adapter():
     )
 
 
+@pytest.mark.nightly
 def test_the_pytest_command():
     printed = python(
         "-m", "pytest", "--pyargs", "blasgate.suite", "-n", "2", "--blasgate-routine", "axpy,dot"
