@@ -3,7 +3,7 @@
     blasgate bench --save --baselines DIR   # an hour or more before
     python benchmarks/alarm_rates.py --baselines DIR [--device cpu] [--runs 30] [SCENARIO ...]
 
-Each run is of the whole default workload. Some cases, others each time, are slowed by the share
+Each run is of the whole default workload. Some cases, others each time, get the slowdown
 that matters. An alarm on any other case is a false one.
 """
 
@@ -11,6 +11,7 @@ import json
 import multiprocessing
 import os
 import random
+import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager
@@ -42,16 +43,18 @@ def competitor(wanted):
 
 
 def run_scenario(scenario, flags, runs, planted, targets):
-    share = USUAL_SLOWDOWN[flags["device"]][0] * (1 if "against" in flags else 2)
+    factor = 1 if "against" in flags else 2
+    share, least = (factor * amount for amount in USUAL_SLOWDOWN[flags["device"]])
     counts, started = Counter(), time.monotonic()
     with competitor(scenario.endswith("busy")):
         for _ in range(runs):
             slowed = set(random.sample(targets, planted))
-            os.environ["PLANTED_WORK"] = json.dumps(dict.fromkeys(slowed, share))
+            os.environ["PLANTED_WORK"] = json.dumps(dict.fromkeys(slowed, (share, least)))
             report = blasgate.bench(library="planted_work:Slowed", **flags)
             alarms = {finding.case for finding in report.findings}
             odd = [t for t in report.timings if t.verdict == "inconclusive"]
-            counts.update(false=bool(alarms - slowed), caught=len(alarms & slowed), odd=len(odd))
+            counts.update(runs=1, false=bool(alarms - slowed), caught=len(alarms & slowed))
+            counts.update(odd=len(odd))
             for timing in report.timings:
                 if timing in odd or (timing.case in alarms) != (timing.case in slowed):
                     kind = "slowed" if timing.case in slowed else "unchanged"
@@ -66,18 +69,17 @@ def run_scenario(scenario, flags, runs, planted, targets):
 
 
 @click.command()
-@click.option("--baselines", required=True)
+@click.option("--baselines", default="golden/baselines")
 @click.option("--device", default="cpu", type=click.Choice(["cpu", "gpu"]))
 @click.option("--runs", default=30)
-@click.option("--planted", default=10, help="Cases that are slowed in each run.")
+@click.option("--planted", default=20, help="Cases that are slowed in each run.")
 @click.argument("scenarios", nargs=-1, type=click.Choice(SCENARIOS))
 def main(baselines, device, runs, planted, scenarios):
-    share, jitter = USUAL_SLOWDOWN[device]
-    first = blasgate.bench(device=device, baselines=baselines)
-    print(f"{first.devices[0]}: with nothing slowed, {first.verdict} in {first.seconds:.0f} s")
-    # For shorter calls a larger share matters, and a wait after each call would undo a loop.
-    timed = (timing for timing in first.timings if timing.seconds and "loop=" not in timing.case)
-    targets = [timing.case for timing in timed if timing.seconds > jitter / share]
+    with tempfile.TemporaryDirectory() as empty:
+        untimed = blasgate.bench(device=device, baselines=empty, require_baseline=True)
+    print(untimed.devices[0])
+    # A wait after each call would undo a loop.
+    targets = [timing.case for timing in untimed.timings if "loop=" not in timing.case]
     for scenario in scenarios or SCENARIOS:
         other = {"against": "builtin"} if "paired" in scenario else {"baselines": baselines}
         run_scenario(scenario, {"device": device, **other}, runs, planted, targets)

@@ -1,4 +1,4 @@
-"""The builtin library with some cases slowed by a share of their own time, for alarm_rates.py."""
+"""The builtin library with some cases slowed on purpose, for alarm_rates.py."""
 
 import json
 import os
@@ -8,20 +8,22 @@ from blasgate.adapters.builtin.adapter import Builtin
 
 
 class Slowed(Builtin):
-    """PLANTED_WORK maps case ids to shares."""
+    """PLANTED_WORK maps case ids to a share, and to the least seconds that are added."""
 
     def connect(self, tracer):
         connection = super().connect(tracer)
-        plain_bind, shares = connection.bind, json.loads(os.environ.get("PLANTED_WORK", "{}"))
+        plain_bind, planted = connection.bind, json.loads(os.environ.get("PLANTED_WORK", "{}"))
 
         def bind(call):
-            run, share = plain_bind(call), shares.get(call.case.id)
+            run = plain_bind(call)
+            share, least = planted.get(call.case.id, (0, 0))
 
             def slowed():
                 started = perf_counter()
                 run()
                 call.queue.finish()
-                end = started + (1 + share) * (perf_counter() - started)
+                now = perf_counter()
+                end = now + max(share * (now - started), least)
                 while perf_counter() < end:
                     pass
 

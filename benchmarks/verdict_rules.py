@@ -1,27 +1,28 @@
 """What each rule of the timing verdict is worth, on recorded samples of the default workload.
 
-    python benchmarks/verdict_rules.py record paired|stored PROCESSES TRACE.json
+    python benchmarks/verdict_rules.py record TRACE.json [--baselines DIR] [--processes 8]
     python benchmarks/verdict_rules.py replay TRACE.json
 
-A replay starts at each process in turn, and goes on in a circle. Against a baseline, the three
-processes before its start are the baseline. A slowdown is planted by scaling a case's samples.
+Without `--baselines` the samples are paired. A replay starts at each process in turn, and goes on
+in a circle. A slowdown is planted by scaling a case's samples.
 """
 
 import math
-import sys
 from collections import Counter
 from pathlib import Path
 from unittest import mock
 
+import click
 import msgspec
 
 import blasgate
+from blasgate.model.device import DeviceKind
 from blasgate.timing import procedure, verdict
 from blasgate.timing.runs import Run, median_seconds
 
-BASELINE_RUNS = 3
 VARIANTS = {
     "as it is": {},
+    "stored processes alike": {"_SAME_STATE": 1e6},
     "no doubt for drift": {"_DOUBT": 0},
     "doubt for all the drift": {"_DOUBT": 1},
     "acquittal by any lead": {"_ACQUITTAL": -1e-9},
@@ -31,57 +32,72 @@ VARIANTS = {
 }
 
 
+class Samples(msgspec.Struct):
+    runs: list[Run]
+    baseline: list[Run]
+
+
 class Trace(msgspec.Struct):
-    kind: str
-    is_paired: bool
-    cases: dict[str, list[Run]]
+    kind: DeviceKind
+    cases: dict[str, Samples]
 
 
-def record(mode, processes, path):
+@click.group()
+def main():
+    pass
+
+
+@main.command()
+@click.argument("path", type=Path)
+@click.option("--baselines")
+@click.option("--device", default="cpu")
+@click.option("--processes", default=8)
+def record(path, baselines, device, processes):
     def sample_all(sampler, comparisons):
-        for _ in range(int(processes)):
-            sampler.visit(comparisons, "timing", lambda each: procedure.add_run(sampler, each))
+        for _ in range(processes):
+            sampler.visit(comparisons, "timing", lambda one: procedure.add_run(sampler, one))
             sampler.restart()
-        cases = {each.case.id: each.runs for each in comparisons}
-        Path(path).write_bytes(
-            msgspec.json.encode(Trace(sampler.device.kind, mode == "paired", cases))
-        )
+        cases = {one.case.id: Samples(one.runs, one.baseline) for one in comparisons}
+        path.write_bytes(msgspec.json.encode(Trace(sampler.device.kind, cases)))
 
+    other = {"baselines": baselines} if baselines else {"against": "builtin"}
     with mock.patch("blasgate.commands.bench.judge", sample_all):
-        blasgate.bench(show=False, against="builtin" if mode == "paired" else None)
+        blasgate.bench(device=device, **other)
 
 
-def decided(trace, runs, start, *, is_slowed):
+def decided(kind, samples, start, *, is_slowed):
     """The verdict, and how many processes it took."""
-    circle = runs[start:] + runs[:start]
-    baseline = [] if trace.is_paired else circle[-BASELINE_RUNS:]
-    fresh = circle[: len(circle) - len(baseline)]
-    slowdown = verdict.slowdown_that_matters(
-        trace.kind, median_seconds(runs), is_paired=trace.is_paired
-    )
+    runs, baseline = samples.runs, samples.baseline
+    slowdown = verdict.slowdown_that_matters(kind, median_seconds(runs), is_paired=not baseline)
     factor = math.exp(slowdown) if is_slowed else 1
     taken = []
     while True:
-        run = fresh[len(taken) % len(fresh)]
+        run = runs[(start + len(taken)) % len(runs)]
         taken.append(Run([factor * time for time in run.own], run.reference))
         if found := verdict.verdict(taken, baseline, slowdown):
             return found, len(taken)
 
 
+@main.command()
+@click.argument("path", type=Path)
 def replay(path):
-    trace = msgspec.json.decode(Path(path).read_bytes(), type=Trace)
-    starts = [(runs, start) for runs in trace.cases.values() for start in range(len(runs))]
-    print(f"{len(starts)} trials: false alarms, inconclusive, processes for each, caught")
+    trace = msgspec.json.decode(path.read_bytes(), type=Trace)
+    trials = [
+        (trace.kind, samples, start)
+        for samples in trace.cases.values()
+        for start in range(len(samples.runs))
+    ]
+    print(f"{len(trials)} trials: false alarms, inconclusive, processes for each, caught")
     for name, constants in VARIANTS.items():
         with mock.patch.multiple(verdict, **{"_ALARM": verdict._ALARM} | constants):
-            unchanged = [decided(trace, *each, is_slowed=False) for each in starts]
-            caught = sum(decided(trace, *each, is_slowed=True)[0] == "slower" for each in starts)
+            unchanged = [decided(*trial, is_slowed=False) for trial in trials]
+            caught = sum(decided(*trial, is_slowed=True)[0] == "slower" for trial in trials)
         counts, processes = Counter(found for found, _ in unchanged), sum(n for _, n in unchanged)
         print(
             f"{name:28}{counts['slower']:4}{counts['inconclusive']:5}"
-            f"{processes / len(starts):7.2f}{caught / len(starts):8.1%}"
+            f"{processes / len(trials):7.2f}{caught / len(trials):8.1%}"
         )
 
 
 if __name__ == "__main__":
-    {"record": record, "replay": replay}[sys.argv[1]](*sys.argv[2:])
+    main()

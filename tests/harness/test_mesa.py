@@ -1,6 +1,7 @@
 """Mesa's rusticl validates its handles and has a compiler of its own. It can pose as a GPU."""
 
 import shlex
+from itertools import chain
 
 import pytest
 
@@ -44,3 +45,14 @@ def test_a_wrong_kernel_is_seen_and_its_replay_line_works(cli):
 def test_the_default_takes_only_cpus_and_gpus(cli, kind, is_included):
     done = cli("check", "--case=axpy/s/n=9", RUSTICL_DEVICE_TYPE=kind, **ON_LLVMPIPE)
     assert done.returncode == 0 and ("rusticl" in done.stdout) == is_included
+
+
+@pytest.mark.parametrize("faulty", ["--library", "--against"])
+def test_a_gpus_calls_are_verified_side_by_side_before_they_are_timed(cli, faulty):
+    cases = [f"--case=axpy/s/n={n}" for n in range(100, 116)]
+    sides = {"--library": "builtin", "--against": "builtin", faulty: "planted:WrongElement"}
+    flags = (*chain(*sides.items()), "--device=gpu", "--json", "r.json")
+    done = cli("bench", *cases, *flags, RUSTICL_DEVICE_TYPE="gpu", **ON_LLVMPIPE)
+    assert done.returncode == (1 if faulty == "--library" else 2)
+    assert all("wrong values" in timing["note"] for timing in done.report["timings"])
+    assert [timing["seconds"] for timing in done.report["timings"]] == [None] * 16

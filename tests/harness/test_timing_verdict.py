@@ -1,13 +1,17 @@
 """The timing verdict, on scripted samples and on recorded ones."""
 
 import math
-from itertools import count
+from itertools import count, cycle
 from random import Random
+from unittest.mock import Mock
 
 import pytest
 
+from blasgate.timing.comparison import Comparison
+from blasgate.timing.procedure import record
 from blasgate.timing.runs import Run
 from blasgate.timing.verdict import MOST_PROCESSES, estimate, verdict
+from blasgate_golden.case import parse_case
 
 
 def run(own=1.0, reference=1.0):
@@ -53,3 +57,22 @@ def test_intervals_hold_the_truth_and_shrug_off_outliers():
     estimates = [estimate([Run(own, [1] * 12)]) for own in draws]
     assert sum(each.low < 0.1 < each.high for each in estimates) >= 450
     assert Run([1] * 8 + [9] * 2, [1] * 10).level == 0
+
+
+def test_a_process_is_compared_with_the_stored_ones_that_met_the_same_machine():
+    # The call suffers more from a busy neighbour than the calibration does.
+    alone, crowded = run(), run(1.8, reference=1.4)
+    baseline = [alone, crowded, crowded]
+    assert decided([alone], baseline) == decided([crowded], baseline) == "same"
+    assert decided([run(1.2)], baseline) == "slower"
+
+
+@pytest.mark.parametrize(("levels", "processes"), [([1.0], 3), ([1.0, 1.08], 4), ([1.0, 1.5], 8)])
+def test_a_baseline_takes_more_processes_where_they_disagree(levels, processes):
+    comparison, turns = Comparison(parse_case("dot/s/n=99")), cycle(levels)
+    sampler = Mock(device=Mock(kind="cpu"), slowdown=None)
+    sampler.visit = lambda comparisons, stage, step: step(*comparisons)
+    sampler.run = lambda *arguments: run(next(turns))
+    record(sampler, [comparison])
+    assert (comparison.verdict, len(comparison.runs)) == ("saved", processes)
+    assert sampler.restart.call_count == processes - 1

@@ -14,12 +14,13 @@ from blasgate.commands.flags import BenchOptions
 from blasgate.commands.replay_line import override_flags, with_replay
 from blasgate.commands.selection import Filter, Shard
 from blasgate.engine.engine import Engine
+from blasgate.engine.resident import Verification
 from blasgate.engine.subject import Subject
 from blasgate.errors import BlasgateError
 from blasgate.files import digest_of
 from blasgate.grouping import grouped
 from blasgate.libraries.interface import Library
-from blasgate.model.device import Device
+from blasgate.model.device import Device, DeviceKind
 from blasgate.model.report import Cell, Evidence, Report, Skipped, TimingVerdict
 from blasgate.timing.baselines import Baselines, Stored, driver_of
 from blasgate.timing.calibration import probe_for
@@ -27,9 +28,12 @@ from blasgate.timing.comparison import Comparison
 from blasgate.timing.outcome import ceiling_for, finding_of, timing_of, why_unjudged, workload_of
 from blasgate.timing.procedure import judge, record
 from blasgate.timing.sampling import Sampler
+from blasgate.timing.verification import verifications
 from blasgate.timing.workload import workload
 from blasgate_golden.case import Case, Overrides
 from blasgate_golden.catalogue import ROUTINES
+
+_FEWEST_SIDE_BY_SIDE = 16  # for fewer cases, starting the processes takes longer than it saves
 
 
 def require_valid(library: Library, case: Case) -> None:
@@ -194,6 +198,31 @@ class _Bench:
         self._report.notes.append(f"{self._options.against} runs on {own.label}.")
         return replace(own, cache_bytes=device.cache_bytes)  # so that both flush in the same cases
 
+    def _verified(
+        self, engine: Engine, device: Device, cases: list[Case]
+    ) -> dict[Case, Verification]:
+        with Engine(engine.subject, timeout=self._options.timeout) as checker:
+            return verifications(checker, device, cases, self._show)
+
+    def _verify_side_by_side(self, comparisons: Sequence[Comparison], device: Device) -> None:
+        """Most of a GPU's run would go to one core's references.
+
+        A CPU device is verified where it is timed, as a share of its threads may run other code.
+        """
+        is_gpu = self._others_devices[device].kind is device.kind is DeviceKind.GPU
+        if not is_gpu or len(comparisons) < _FEWEST_SIDE_BY_SIDE:
+            return
+        cases = [comparison.case for comparison in comparisons]
+        references = [comparison.reference for comparison in comparisons if comparison.reference]
+        if self._other and self._other is not self._engine:
+            own = self._verified(self._engine, device, cases)
+            others = self._verified(self._other, device, references)
+        else:
+            own = others = self._verified(self._engine, device, cases + references)
+        for comparison in comparisons:
+            other = others[comparison.reference] if comparison.reference else None
+            comparison.note_verified(own[comparison.case], other)
+
     def _time(
         self, comparisons: Sequence[Comparison], device: Device, baselines: Baselines
     ) -> None:
@@ -206,6 +235,7 @@ class _Bench:
         )
         stored = {} if other else baselines.load()
         if options.save:
+            self._verify_side_by_side(comparisons, device)
             record(sampler, comparisons)
             self._save(comparisons, device, baselines)
             return
@@ -213,7 +243,9 @@ class _Bench:
             comparison.stored = stored.get(comparison.case.with_overrides({}).id)
             if options.require_baseline and not (other or comparison.stored):
                 comparison.verdict = TimingVerdict.NO_BASELINE
-        judge(sampler, [comparison for comparison in comparisons if not comparison.verdict])
+        undecided = [comparison for comparison in comparisons if not comparison.verdict]
+        self._verify_side_by_side(undecided, device)
+        judge(sampler, undecided)
         drivers = {c.stored.driver for c in comparisons if c.stored} - {driver_of(device)}
         for driver in sorted(drivers):
             note = f"The baseline's driver was {driver}; it is now {driver_of(device)}."

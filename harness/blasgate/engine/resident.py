@@ -20,6 +20,8 @@ from blasgate_golden.precisions import Array
 from blasgate_golden.routine import DataKind
 from blasgate_golden.storage import Placement, placements
 
+_PIECE_ELEMENTS = 1 << 19
+
 
 class Verification(NamedTuple):
     failure: Failure | None  # of the status or the values
@@ -64,10 +66,18 @@ class Operands:
         for name, placement in self._placed.items():
             if name in structured:
                 image = _image(placement, inputs.dense[name])
+                self._context.backend.upload(self._buffers[name], image)
             else:
-                image = draw((max(placement.extent, 1),), placement.dtype, 0, name)
-            self._context.backend.upload(self._buffers[name], image)
+                self._fill_with_reals(name)
         return inputs
+
+    def _fill_with_reals(self, name: str) -> None:
+        """Repeats one piece, since a whole image would cost a page fault for every 4 KiB."""
+        count, dtype = max(self._placed[name].extent, 1), self._placed[name].dtype
+        piece = draw((min(count, _PIECE_ELEMENTS),), dtype, 0, name)
+        for start in range(0, count, piece.size):
+            part = piece[: count - start]
+            self._context.backend.upload(self._buffers[name], part, start * dtype.itemsize)
 
     def steady_call(self, case: Case, queue: Any) -> Call:
         """The call on data that survives its being repeated."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from blasgate.cases.support import is_valid
+from blasgate.engine.resident import Verification
 from blasgate.libraries.interface import Library
 from blasgate.model.failure import Failure
 from blasgate.model.report import TimingVerdict
@@ -22,7 +23,8 @@ class Comparison:
     case: Case
     reference: Case | None = None  # the other side of a pair; otherwise a calibration kernel is
     stored: Stored | None = None
-    first_call: float | None = None  # its seconds, once the call is verified
+    is_verified: bool = False
+    first_call: float | None = None  # its seconds, if it was right
     failure: Failure | None = None
     reference_failure: Failure | None = None
     runs: list[Run] = field(default_factory=list)
@@ -55,6 +57,14 @@ class Comparison:
         """Whether both have the same failure, which is then no fault of the change between them."""
         own, other = self.failure, self.reference_failure
         return own is not None and other is not None and own.signature == other.signature
+
+    def note_verified(self, own: Verification | None, other: Verification | None) -> None:
+        self.is_verified = True
+        if own:
+            self.failure = own.failure
+            self.first_call = None if own.failure else own.seconds
+        if other:
+            self.reference_failure = other.failure
 
     def give_up(self, note: str) -> None:
         self.verdict, self.note = TimingVerdict.INCONCLUSIVE, note

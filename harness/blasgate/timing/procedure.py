@@ -1,7 +1,9 @@
 """Samples cases in one fresh process after another, until each has a verdict or a baseline."""
 
+import math
 import time
 from collections.abc import Sequence
+from statistics import stdev
 
 from blasgate.model.report import TimingVerdict
 from blasgate.timing import verdict
@@ -9,10 +11,10 @@ from blasgate.timing.comparison import Comparison
 from blasgate.timing.runs import Run, median_seconds
 from blasgate.timing.sampling import Sampler
 
-_SAVED_RUNS = 3
+_FEWEST_SAVED_RUNS, _MOST_SAVED_RUNS = 3, 8
 # Other tenants of a host disturb it for seconds at a time, which a pair shares and a baseline not.
 SECONDS_BETWEEN_PROCESSES = 2.0
-_PRECISION = 1 / 8  # of a run's level, in parts of the slowdown that matters
+_PRECISION = 1 / 8  # of a level, in parts of the slowdown that matters
 
 
 def _slowdown(sampler: Sampler, comparison: Comparison, runs: Sequence[Run]) -> float:
@@ -73,15 +75,25 @@ def judge(sampler: Sampler, comparisons: Sequence[Comparison]) -> None:
             time.sleep(max(next_start - time.monotonic(), 0))
 
 
+def _is_whole_baseline(sampler: Sampler, comparison: Comparison) -> bool:
+    """Every later verdict shares its error, so processes that disagree call for more."""
+    runs = comparison.runs
+    if len(runs) < _FEWEST_SAVED_RUNS:
+        return False
+    error = stdev(run.level for run in runs) / math.sqrt(len(runs))
+    is_precise = error < _PRECISION * _slowdown(sampler, comparison, runs)
+    return is_precise or len(runs) == _MOST_SAVED_RUNS
+
+
 def record(sampler: Sampler, comparisons: Sequence[Comparison]) -> None:
     """Takes the samples for a baseline."""
 
     def take_turn(comparison: Comparison) -> None:
-        if add_run(sampler, comparison) and len(comparison.runs) == _SAVED_RUNS:
+        if add_run(sampler, comparison) and _is_whole_baseline(sampler, comparison):
             comparison.verdict = TimingVerdict.SAVED
             sampler.profile(comparison)
 
-    for turn in range(_SAVED_RUNS):
-        if turn:
+    while unsaved := [comparison for comparison in comparisons if not comparison.verdict]:
+        if any(comparison.runs for comparison in unsaved):
             sampler.restart()
-        sampler.visit([each for each in comparisons if not each.verdict], "timing", take_turn)
+        sampler.visit(unsaved, "timing", take_turn)

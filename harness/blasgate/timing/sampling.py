@@ -126,12 +126,8 @@ class Sampler:
 
     def set_up(self, comparison: Comparison) -> bool:
         """Verifies both sides, and says whether they can be timed."""
-        own, other = self._on_both_sides(comparison, verify)
-        if own:
-            comparison.failure = own.failure
-            comparison.first_call = None if own.failure else own.seconds
-        if other:
-            comparison.reference_failure = other.failure
+        if not comparison.is_verified:
+            comparison.note_verified(*self._on_both_sides(comparison, verify))
         if comparison.failure or comparison.reference_failure or comparison.verdict:
             return False
         self.warm_up(comparison)

@@ -15,6 +15,7 @@ USUAL_SLOWDOWN = {DeviceKind.CPU: (0.10, 12e-6), DeviceKind.GPU: (0.05, 3e-6)}
 MOST_PROCESSES = 16
 _ACQUITTAL, _ALARM = -0.5, 4.0  # sums of votes
 _DOUBT = 0.5  # the part of a calibration's drift by which a call may differ from it
+_SAME_STATE = 0.05  # calibrations that differ by less count about alike
 
 
 class Estimate(NamedTuple):
@@ -34,19 +35,30 @@ def slowdown_that_matters(
     return math.log1p(max(given or factor * share, factor * jitter / seconds))
 
 
-def _changes(runs: Sequence[Run], baseline: Sequence[Run]) -> list[float]:
-    stored = median(run.level for run in baseline) if baseline else 0
-    return [run.level - stored for run in runs]
+def _calibration(run: Run) -> float:
+    return math.log(median(run.reference))
+
+
+def _weights(run: Run, baseline: Sequence[Run]) -> list[float]:
+    """A host's other tenants slow each kernel by another share, so like states count the most."""
+    gaps = (abs(_calibration(run) - _calibration(stored)) for stored in baseline)
+    return [(gap + _SAME_STATE) ** -2 for gap in gaps]
+
+
+def _change(run: Run, baseline: Sequence[Run]) -> float:
+    if not baseline:
+        return run.level
+    return run.level - fmean([stored.level for stored in baseline], _weights(run, baseline))
 
 
 def drift(run: Run, baseline: Sequence[Run]) -> float:
     """How much longer the calibration takes than it did for the baseline, as a logarithm."""
-    then = median(median(stored.reference) for stored in baseline)
-    return math.log(median(run.reference) / then)
+    then = fmean([_calibration(stored) for stored in baseline], _weights(run, baseline))
+    return _calibration(run) - then
 
 
 def estimate(runs: Sequence[Run], baseline: Sequence[Run] = ()) -> Estimate:
-    changes = _changes(runs, baseline)
+    changes = [_change(run, baseline) for run in runs]
     error = fmean(run.error for run in runs) / math.sqrt(len(runs))
     if len(runs) > 1:  # each process has a bias of its own
         error = max(error, stdev(changes) / math.sqrt(len(runs)))
@@ -67,8 +79,8 @@ def verdict(runs: Sequence[Run], baseline: Sequence[Run], slowdown: float) -> Ti
     """None asks for another process. A paired run has no `baseline`."""
     line, found, votes = slowdown / 2, estimate(runs, baseline), 0.0
     drifts = [drift(run, baseline) if baseline else 0 for run in runs]
-    for change, drifted in zip(_changes(runs, baseline), drifts, strict=True):
-        votes += _vote(change, drifted, line)
+    for run, drifted in zip(runs, drifts, strict=True):
+        votes += _vote(_change(run, baseline), drifted, line)
     if votes >= _ALARM:
         return TimingVerdict.SLOWER
     if votes <= _ACQUITTAL:

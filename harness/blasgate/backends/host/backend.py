@@ -81,8 +81,8 @@ class HostBackend:
     def allocate(self, size: int) -> Array:
         return fenced(size)[:size]
 
-    def upload(self, buffer: Array, image: Array) -> None:
-        buffer[: image.nbytes] = image.reshape(-1).view(np.uint8)
+    def upload(self, buffer: Array, image: Array, offset: int = 0) -> None:
+        buffer[offset : offset + image.nbytes] = image.reshape(-1).view(np.uint8)
 
     def download(self, buffer: Array, image: Array) -> None:
         image.view(np.uint8)[:] = buffer[: image.nbytes]

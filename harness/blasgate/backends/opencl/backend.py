@@ -156,8 +156,8 @@ class Backend:
         """A buffer of this many bytes, without guards."""
         return cl.Buffer(self._context, cl.mem_flags.READ_WRITE, size)
 
-    def upload(self, buffer: Any, image: Array) -> None:
-        cl.enqueue_copy(self.timing_queue, buffer, image)
+    def upload(self, buffer: Any, image: Array, offset: int = 0) -> None:
+        cl.enqueue_copy(self.timing_queue, buffer, image, dst_offset=offset)
 
     def download(self, buffer: Any, image: Array) -> None:
         cl.enqueue_copy(self.timing_queue, image, buffer)
