@@ -4,10 +4,12 @@
     python benchmarks/alarm_rates.py --baselines DIR [--device cpu] [--runs 30] [SCENARIO ...]
 
 Each run is of the whole default workload. Some cases, others each time, get the slowdown
-that matters. An alarm on any other case is a false one.
+that matters. An alarm on any other case is a false one. The results are not verified
+again in each run, which saves time.
 """
 
 import json
+import math
 import multiprocessing
 import os
 import random
@@ -15,10 +17,12 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager
+from unittest import mock
 
 import click
 
 import blasgate
+from blasgate.timing.sampling import Sampler
 from blasgate.timing.verdict import USUAL_SLOWDOWN
 
 SCENARIOS = ["paired", "paired-busy", "stored", "stored-busy"]
@@ -42,6 +46,11 @@ def competitor(wanted):
         process.kill()
 
 
+def without_verifying(sampler, comparison):
+    sampler.warm_up(comparison)
+    return True
+
+
 def run_scenario(scenario, flags, runs, planted, targets):
     factor = 1 if "against" in flags else 2
     share, least = (factor * amount for amount in USUAL_SLOWDOWN[flags["device"]])
@@ -53,7 +62,7 @@ def run_scenario(scenario, flags, runs, planted, targets):
             report = blasgate.bench(library="planted_work:Slowed", **flags)
             alarms = {finding.case for finding in report.findings}
             odd = [t for t in report.timings if t.verdict == "inconclusive"]
-            counts.update(runs=1, false=bool(alarms - slowed), caught=len(alarms & slowed))
+            counts.update(runs=1, false=int(bool(alarms - slowed)), caught=len(alarms & slowed))
             counts.update(odd=len(odd))
             for timing in report.timings:
                 if timing in odd or (timing.case in alarms) != (timing.case in slowed):
@@ -82,7 +91,11 @@ def main(baselines, device, runs, planted, scenarios):
     targets = [timing.case for timing in untimed.timings if "loop=" not in timing.case]
     for scenario in scenarios or SCENARIOS:
         other = {"against": "builtin"} if "paired" in scenario else {"baselines": baselines}
-        run_scenario(scenario, {"device": device, **other}, runs, planted, targets)
+        with (
+            mock.patch.object(Sampler, "set_up", without_verifying),
+            mock.patch("blasgate.commands.bench._FEWEST_SIDE_BY_SIDE", math.inf),
+        ):
+            run_scenario(scenario, {"device": device, **other}, runs, planted, targets)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from blasgate.timing.runs import Run, median_seconds
 VARIANTS = {
     "as it is": {},
     "stored processes alike": {"_SAME_STATE": 1e6},
+    "scatter ignored": {"_TOLERATED_ERROR": 1e6},
     "no doubt for drift": {"_DOUBT": 0},
     "doubt for all the drift": {"_DOUBT": 1},
     "acquittal by any lead": {"_ACQUITTAL": -1e-9},
@@ -51,8 +52,9 @@ def main():
 @click.argument("path", type=Path)
 @click.option("--baselines")
 @click.option("--device", default="cpu")
+@click.option("--routine", default="")
 @click.option("--processes", default=8)
-def record(path, baselines, device, processes):
+def record(path, baselines, device, routine, processes):
     def sample_all(sampler, comparisons):
         for _ in range(processes):
             sampler.visit(comparisons, "timing", lambda one: procedure.add_run(sampler, one))
@@ -62,7 +64,7 @@ def record(path, baselines, device, processes):
 
     other = {"baselines": baselines} if baselines else {"against": "builtin"}
     with mock.patch("blasgate.commands.bench.judge", sample_all):
-        blasgate.bench(device=device, **other)
+        blasgate.bench(device=device, routine=routine, **other)
 
 
 def decided(kind, samples, start, *, is_slowed):

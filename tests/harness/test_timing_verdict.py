@@ -1,6 +1,7 @@
 """The timing verdict, on scripted samples and on recorded ones."""
 
 import math
+from collections import Counter
 from itertools import count, cycle
 from random import Random
 from unittest.mock import Mock
@@ -49,6 +50,22 @@ def test_against_a_baseline(runs, wanted):
 
 def test_one_quick_process_does_not_acquit_what_twelve_show():
     assert verdict([*[run(1.2)] * 12, run(0.5)], [run()] * 3, math.log(1.2)) == "slower"
+
+
+def test_a_saturated_machine_raises_no_alarm_and_hides_few_slowdowns():
+    random = Random(0)
+
+    def verdicts(ratio):
+        def scattered():
+            return Run([ratio * random.lognormvariate(0, 0.5) for _ in range(8)], [1] * 8)
+
+        trials = ([scattered() for _ in range(MOST_PROCESSES)] for _ in range(60))
+        return Counter(decided(runs, slowdown=0.1) for runs in trials)
+
+    assert verdicts(1)["slower"] == 0
+    slowed = verdicts(1.1)
+    assert slowed["same"] + slowed["faster"] < 12  # over 30 if each had a whole vote
+    assert verdicts(5)["slower"] == 60
 
 
 def test_intervals_hold_the_truth_and_shrug_off_outliers():

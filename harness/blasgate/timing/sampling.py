@@ -154,15 +154,13 @@ class Sampler:
             probe = stored.calibration if stored else probe_for(case, self.device)
             sides.append(partial(self._calibrate, probe))
         disturbed = 0
-        while disturbed < _MOST_DISTURBED:
-            is_quiet = self._load.becomes_quiet()
-            if not is_quiet:
-                comparison.note = _BUSY
-                # Both sides of a pair bear a steady load alike, which a stored baseline does not.
-                if not comparison.reference:
-                    return
+        while True:
+            is_spared = disturbed < _MOST_DISTURBED and self._load.becomes_quiet()
+            # A load only scatters a pair's ratio, but it biases one to a stored baseline.
+            if not (is_spared or comparison.reference):
+                return
             times = {side: round(1e6 * sides[side](), 2) for side in random.sample((0, 1), 2)}
-            if is_quiet and self._load.busy():
+            if is_spared and self._load.busy():
                 disturbed += 1
             else:
                 yield times[0], times[1]

@@ -15,6 +15,7 @@ USUAL_SLOWDOWN = {DeviceKind.CPU: (0.10, 12e-6), DeviceKind.GPU: (0.05, 3e-6)}
 MOST_PROCESSES = 16
 _ACQUITTAL, _ALARM = -0.5, 4.0  # sums of votes
 _DOUBT = 0.5  # the part of a calibration's drift by which a call may differ from it
+_TOLERATED_ERROR = 0.5  # of a process that has a whole vote, in halves of the slowdown
 _SAME_STATE = 0.05  # calibrations that differ by less count about alike
 
 
@@ -53,6 +54,8 @@ def _change(run: Run, baseline: Sequence[Run]) -> float:
 
 def drift(run: Run, baseline: Sequence[Run]) -> float:
     """How much longer the calibration takes than it did for the baseline, as a logarithm."""
+    if not baseline:
+        return 0
     then = fmean([_calibration(stored) for stored in baseline], _weights(run, baseline))
     return _calibration(run) - then
 
@@ -66,21 +69,22 @@ def estimate(runs: Sequence[Run], baseline: Sequence[Run] = ()) -> Estimate:
     return Estimate(value, value - 2 * error, value + 2 * error)
 
 
-def _vote(change: float, drifted: float, line: float) -> float:
+def _vote(run: Run, baseline: Sequence[Run], line: float) -> float:
     """1 for the slowdown that matters or more, -1 for none, and 0 on the line halfway."""
+    change, drifted = _change(run, baseline), drift(run, baseline)
     doubt = _DOUBT * abs(drifted)
     if change > line:  # a calibration that got quicker does not make a call slower
         doubt = max(doubt, -drifted)
-    distance = max(abs(change - line) - doubt, 0)
-    return math.copysign(min(distance / line, 1), change - line)
+    distance = max(abs(change - line) - doubt, 0) / line
+    # Without this, the votes of a saturated machine are coin tosses, and some add up to an alarm.
+    scatter = max(run.error / (_TOLERATED_ERROR * line), 1)
+    return math.copysign(min(distance / scatter**2, 1), change - line)
 
 
 def verdict(runs: Sequence[Run], baseline: Sequence[Run], slowdown: float) -> TimingVerdict | None:
     """None asks for another process. A paired run has no `baseline`."""
-    line, found, votes = slowdown / 2, estimate(runs, baseline), 0.0
-    drifts = [drift(run, baseline) if baseline else 0 for run in runs]
-    for run, drifted in zip(runs, drifts, strict=True):
-        votes += _vote(_change(run, baseline), drifted, line)
+    line, found = slowdown / 2, estimate(runs, baseline)
+    votes = sum(_vote(run, baseline, line) for run in runs)
     if votes >= _ALARM:
         return TimingVerdict.SLOWER
     if votes <= _ACQUITTAL:
@@ -88,5 +92,6 @@ def verdict(runs: Sequence[Run], baseline: Sequence[Run], slowdown: float) -> Ti
         return TimingVerdict.FASTER if is_faster else TimingVerdict.SAME
     if len(runs) < MOST_PROCESSES:
         return None
-    is_ruled_out = found.high + _DOUBT * median(map(abs, drifts)) < slowdown
+    doubt = _DOUBT * median(abs(drift(run, baseline)) for run in runs)
+    is_ruled_out = found.high + doubt < slowdown
     return TimingVerdict.SAME if is_ruled_out else TimingVerdict.INCONCLUSIVE
