@@ -8,8 +8,10 @@ from blasgate.cases.covering import covering_array
 from blasgate.cases.effort import EFFORTS
 from blasgate.cases.factors import factors
 from blasgate.cases.generate import generate
+from blasgate.cases.real_sizes import element_count
 from blasgate.cases.shrink import shrink
 from blasgate.cases.support import is_supported
+from blasgate.cases.uses import crowded
 from blasgate.cases.variants import covering_set, relations, tile_shape
 from blasgate.engine.subject import Subject
 from blasgate.libraries.interface import Library, Support
@@ -255,3 +257,9 @@ def test_shrinking_can_keep_to_supported_cases():
     case = Case(ROUTINES["gemm"], PRECISIONS["s"], {"m": 64, "n": 32, "k": 16, "a_off": 3})
     smallest = shrink(case, lambda candidate: is_supported(library, candidate), tries=100)
     assert (sizes(smallest), smallest.args.a_off) == ((16, 16, 16), 0)
+
+
+@pytest.mark.parametrize(("k", "ways"), [(19, 4), (70001, 3)])
+def test_a_tall_and_a_wide_block_share_a_matrix_only_if_it_stays_small(k, ways):
+    cases = list(crowded(parse_case(f"gemmstridedbatched/s/m=3,n=3,k={k},batch=3")))
+    assert len(cases) == ways and max(map(element_count, cases)) < 20_000_000

@@ -12,7 +12,6 @@ from blasgate.cases.edges import scales
 from blasgate.cases.effort import Effort
 from blasgate.cases.generate import edges_of, touching_guard_page
 from blasgate.cases.model import Model
-from blasgate.cases.real_sizes import element_count
 from blasgate.cases.shapes import COUNTS, Budget, Shape
 from blasgate.cases.support import SupportedPart, find_anchor
 from blasgate.cases.uses import crowded, usages_on
@@ -30,7 +29,6 @@ _CANDIDATES = 3  # for each case, of which the first on a new path is taken
 _PARAMETER_TRIES = 20
 _USUAL = Effort(elements=90_000, terms=3_000_000)
 _LARGE = Effort(elements=1_500_000, terms=200_000_000)
-_MOST_CROWDED_ELEMENTS = 16_000_000
 _SPECIAL_KINDS = [kind for kind in DataKind if kind not in ("ints", "reals", "steady")]
 # How often a draw takes each less usual turn.
 _OWN_PARAMETERS, _WHOLE_SPACE = 0.3, 0.4
@@ -134,9 +132,7 @@ class _Draw:
         is_empty = not all(getattr(case.args, name) for name in case.routine.dimensions)
         other = self._with_data(touching_guard_page(case, self._model.library))
         if self._chance(_CROWDED) and not is_empty:
-            # Side by side, a long vector's increment is the width of a long matrix.
-            compact = [c for c in crowded(case) if element_count(c) <= _MOST_CROWDED_ELEMENTS]
-            other = random.choice(compact or [case])
+            other = random.choice([*crowded(case)] or [case])
         elif self._chance(_IN_USE):
             other = case.rerun(data="ints", usage=random.choice(self._usages).value)
         return other if self._model.is_valid(other) else case

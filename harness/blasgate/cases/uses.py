@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from blasgate.cases.factors import ALIGNED
 from blasgate.cases.model import Model
+from blasgate.cases.real_sizes import element_count
 from blasgate.cases.shapes import lengths_of
 from blasgate.model.device import Device
 from blasgate_golden.case import Case
@@ -14,6 +15,8 @@ from blasgate_golden.storage import Placement, placements
 from blasgate_golden.usage import Usage
 
 _PLACING = (Role.OFFSET, Role.INCREMENT, Role.PADDING, Role.GAP, Role.SHARED)
+# Elements. A matrix that holds both a tall block and a wide one has the square of their length.
+_MOST_SIDE_BY_SIDE = 16_000_000
 
 
 def _compact(case: Case) -> Case:
@@ -101,7 +104,9 @@ def crowded(case: Case) -> Iterator[Case]:
     if len(together) > 1:
         yield one_after_another(case)
     if len(together) > 1 and case.routine.dimensions:
-        yield side_by_side(case)
+        blocks = side_by_side(case)
+        if element_count(blocks) <= _MOST_SIDE_BY_SIDE:
+            yield blocks
     inputs = [name for name, placement in together.items() if not placement.operand.written]
     if len(inputs) > 1:
         yield with_one_input(case)
