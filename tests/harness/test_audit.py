@@ -84,6 +84,7 @@ def test_filters_and_the_budget(database):
         audit(precision="d")
 
 
+@pytest.mark.nightly
 def test_accepted_rows_are_no_findings(database):
     write_defaults("empty")
     assert blasgate.accept("empty", "db", library=LIBRARY, device="cpu", jobs=1).status == 0

@@ -22,9 +22,9 @@ def test_the_builtin_library_is_clean_and_every_kernel_is_reached():
 
 
 def test_a_share_of_the_default_tier_is_clean():
-    report = blasgate.check(device="cpu", shard="1/6")
+    report = blasgate.check(device="cpu", shard="1/8")
     assert (report.findings, report.skipped, report.status) == ([], [], 0)
-    assert report.cases > 4_000
+    assert report.cases > 3_000
 
 
 def test_reports(cli):

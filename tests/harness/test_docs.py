@@ -25,13 +25,19 @@ DEBIAN = {
     "GSL": ("*/libgslcblas.so.0", "2.7.1"),
     "NETLIB": ("*/blas/libblas.so.3", "3.11"),
 }
+SLOW_BLOCKS = {"adding-a-library-0", "checking-1", "dispatch-0", "timing-0"}
+
+
+def block(name, code):
+    marks = [pytest.mark.clblast] if "clblast" in code else []
+    if name in SLOW_BLOCKS and code.startswith("blasgate"):
+        marks.append(pytest.mark.nightly)
+    return pytest.param(code, id=name, marks=marks)
 
 
 def blocks(language):
     return [
-        pytest.param(
-            code, id=f"{page.stem}-{number}", marks=[pytest.mark.clblast] * ("clblast" in code)
-        )
+        block(f"{page.stem}-{number}", code)
         for page in PAGES
         for number, code in enumerate(
             re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)

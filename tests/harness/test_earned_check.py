@@ -40,6 +40,7 @@ def test_the_shipped_known_file_drops_no_case(root):
     assert (report.skipped, report.findings, report.status) == ([], [], 0)
 
 
+@pytest.mark.nightly
 def test_what_crashes_have_left_out_blocks_the_run():
     report = blasgate.check(library="planted:CrashesOnOddSizes", tier="quick", **AXPY)
     assert [skipped.blocks for skipped in report.skipped] == [True]
@@ -142,6 +143,7 @@ def test_what_is_named_and_cannot_run_is_no_pass(flags, what):
     assert [skipped.what for skipped in report.skipped if skipped.blocks] == [(what,)]
 
 
+@pytest.mark.nightly
 def test_a_missing_simulator_is_named_and_fails_the_full_tier(cli, tmp_path):
     Path("sitecustomize.py").write_text(
         "import pyopencl as cl\nevery = cl.get_platforms\n"
@@ -239,6 +241,7 @@ def test_another_side_that_can_run_no_case_is_no_pass(cli):
     assert done.returncode == 2 and "tiny does not have it" in done.stderr
 
 
+@pytest.mark.nightly
 def test_a_gross_slowdown_shows_against_a_much_faster_host(quiet):
     bench(save=True)
     (path,) = Path("stored").iterdir()

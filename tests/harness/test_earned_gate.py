@@ -33,6 +33,7 @@ def test_a_row_whose_kernel_no_device_has_is_not_run(repo):
     assert (report.status, report.changes[0].verdict) == (2, "not run")
 
 
+@pytest.mark.nightly
 def test_a_fault_of_the_base_excuses_no_other(commit):
     add_row(card(), "Transpose", "TILE = 16, LANES = 2, LINES = 2")
     commit()
@@ -42,6 +43,7 @@ def test_a_fault_of_the_base_excuses_no_other(commit):
     assert report.findings[0].symptom == "wrong-values"
 
 
+@pytest.mark.nightly
 def test_what_the_base_excuses_is_listed(repo, cli):
     add_row(card(), "Rank", "LANES = 4, LINES = 1, WPT = 1, VW = 1, ALIGN = 0")
     done = cli("gate", "HEAD", "--library=planted:RefusesExactBuffers", "--device=cpu")

@@ -34,6 +34,7 @@ def test_what_fails_is_shrunk_and_kept_and_then_fails_a_check():
     assert blasgate.check(**ONE_ROUTINE, cases="found.cases", tier="none").status == 0
 
 
+@pytest.mark.nightly
 def test_a_fault_under_some_parameters_is_found_and_shrunk_to_them():
     flags = ONE_ROUTINE | {"library": "planted:WrongWithThreePerItem", "output": "new/found.cases"}
     seed = next(seed for seed in range(99) if _first_overrides(seed).get("WPT") == 3)
@@ -57,6 +58,7 @@ def test_a_clean_library_passes_within_its_budget_and_leaves_no_file(cli):
     assert not Path("explored.cases").exists()
 
 
+@pytest.mark.nightly
 def test_a_named_routine_that_the_budget_leaves_out_is_no_pass():
     report = blasgate.explore(**ONE_ROUTINE | {"routine": "axpy,scal"}, budget=0.001, seed=0)
     assert report.status == 2 and "budget" in report.skipped[0].reason

@@ -147,6 +147,7 @@ def test_the_users_row_in_the_output_folder_is_the_incumbent(quiet, present_devi
 
 
 @pytest.mark.parametrize("edited", ["mine.py", "kernel.cl"])
+@pytest.mark.nightly
 def test_edited_code_is_measured_afresh(cli, tmp_path, root, edited):
     def tune():
         flags = [f"--{name}={value}" for name, value in TUNE.items()]

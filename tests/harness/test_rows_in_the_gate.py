@@ -151,6 +151,7 @@ def test_a_filter_bounds_the_replay_and_the_row_does_not_pass():
 
 @pytest.mark.clblast
 @pytest.mark.parametrize("known", ["none", "known.toml"])
+@pytest.mark.nightly
 def test_clblasts_gemv_rows_that_write_out_of_bounds(known, sound_cache):
     Path("known.toml").write_text(KNOWN.format("gemv"))
     for side, cards in (("old", {}), ("new", {"Bad": (2, 32, 4), "Good": (1, 32, 1)})):

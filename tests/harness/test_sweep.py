@@ -85,6 +85,7 @@ def test_bad_usage(targets, flags, cause):
         blasgate.sweep(*targets, device="cpu", **flags)
 
 
+@pytest.mark.nightly
 def test_the_gate_sweeps_across_a_changed_threshold(quiet, monkeypatch):
     monkeypatch.setattr("blasgate.commands.gate.threshold_sweep._MOST_CALLS", 2)
     monkeypatch.setattr("blasgate.commands.gate.threshold_sweep.largest_side", lambda *_: 1024)

@@ -65,6 +65,7 @@ def test_the_calibration_is_the_one_that_the_baseline_names(quiet):
         bench()
 
 
+@pytest.mark.nightly
 def test_saving_keeps_other_entries_and_no_other_devices_file_is_used(quiet):
     bench(save=True, case=AXPY)
     path, first = stored()
