@@ -24,6 +24,7 @@ VARIANTS = {
     "as it is": {},
     "stored processes alike": {"_SAME_STATE": 1e6},
     "scatter ignored": {"_TOLERATED_ERROR": 1e6},
+    "no doubt for slow spells": {"_UNSEEN_SPELLS": 0},
     "no doubt for drift": {"_DOUBT": 0},
     "doubt for all the drift": {"_DOUBT": 1},
     "acquittal by any lead": {"_ACQUITTAL": -1e-9},
@@ -89,15 +90,16 @@ def replay(path):
         for samples in trace.cases.values()
         for start in range(len(samples.runs))
     ]
-    print(f"{len(trials)} trials: false alarms, inconclusive, processes for each, caught")
+    print(f"{len(trials)} trials: false alarms, inconclusive, processes; slowed: caught, passed")
     for name, constants in VARIANTS.items():
         with mock.patch.multiple(verdict, **{"_ALARM": verdict._ALARM} | constants):
             unchanged = [decided(*trial, is_slowed=False) for trial in trials]
-            caught = sum(decided(*trial, is_slowed=True)[0] == "slower" for trial in trials)
+            slowed = Counter(decided(*trial, is_slowed=True)[0] for trial in trials)
         counts, processes = Counter(found for found, _ in unchanged), sum(n for _, n in unchanged)
         print(
             f"{name:28}{counts['slower']:4}{counts['inconclusive']:5}"
-            f"{processes / len(trials):7.2f}{caught / len(trials):8.1%}"
+            f"{processes / len(trials):7.2f}{slowed['slower'] / len(trials):8.1%}"
+            f"{(slowed['same'] + slowed['faster']) / len(trials):8.1%}"
         )
 
 

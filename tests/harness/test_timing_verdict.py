@@ -81,7 +81,14 @@ def test_a_process_is_compared_with_the_stored_ones_that_met_the_same_machine():
     alone, crowded = run(), run(1.8, reference=1.4)
     baseline = [alone, crowded, crowded]
     assert decided([alone], baseline) == decided([crowded], baseline) == "same"
-    assert decided([run(1.2)], baseline) == "slower"
+    assert decided([run(1.2)], baseline) == "inconclusive"
+
+
+def test_a_slow_spell_of_an_unsteady_machine_is_neither_an_alarm_nor_a_pass():
+    steady, unsteady = [run()] * 3, [run(), run(), run(1.5, reference=1.5)]
+    assert decided([run(1.3)], steady) == "slower"
+    assert decided([*[run(1.3)] * 3, run(), run(1.3)], unsteady) == "inconclusive"
+    assert decided([run(1.6)], unsteady) == "slower"
 
 
 @pytest.mark.parametrize(("levels", "processes"), [([1.0], 3), ([1.0, 1.08], 4), ([1.0, 1.5], 8)])

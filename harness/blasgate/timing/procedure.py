@@ -42,6 +42,8 @@ def add_run(sampler: Sampler, comparison: Comparison, *, is_judged: bool = True)
 def _why_inconclusive(comparison: Comparison) -> str:
     if comparison.stored and not 0.8 < (drift := comparison.drift) < 1.25:
         return f"the {comparison.stored.calibration} calibration takes {drift:.2f}x its stored time"
+    if (spread := math.exp(verdict.unsteadiness(comparison.runs, comparison.baseline))) > 1.25:
+        return f"the machine's speed varies by {spread:.2f}x; a paired run can judge it"
     return "the times vary too much"
 
 

@@ -15,6 +15,7 @@ USUAL_SLOWDOWN = {DeviceKind.CPU: (0.10, 12e-6), DeviceKind.GPU: (0.05, 3e-6)}
 MOST_PROCESSES = 16
 _ACQUITTAL, _ALARM = -0.5, 4.0  # sums of votes
 _DOUBT = 0.5  # the part of a calibration's drift by which a call may differ from it
+_UNSEEN_SPELLS = 0.5  # the part of the calibration's range by which they may slow a call
 _TOLERATED_ERROR = 0.5  # of a process that has a whole vote, in halves of the slowdown
 _SAME_STATE = 0.05  # calibrations that differ by less count about alike
 
@@ -69,12 +70,20 @@ def estimate(runs: Sequence[Run], baseline: Sequence[Run] = ()) -> Estimate:
     return Estimate(value, value - 2 * error, value + 2 * error)
 
 
-def _vote(run: Run, baseline: Sequence[Run], line: float) -> float:
+def unsteadiness(runs: Sequence[Run], baseline: Sequence[Run]) -> float:
+    """The range of the calibration's times in all processes, as a logarithm."""
+    times = [_calibration(run) for run in (*runs, *baseline)]
+    return max(times) - min(times) if baseline else 0
+
+
+def _vote(run: Run, baseline: Sequence[Run], line: float, unsteady: float) -> float:
     """1 for the slowdown that matters or more, -1 for none, and 0 on the line halfway."""
     change, drifted = _change(run, baseline), drift(run, baseline)
     doubt = _DOUBT * abs(drifted)
-    if change > line:  # a calibration that got quicker does not make a call slower
-        doubt = max(doubt, -drifted)
+    if change > line:
+        # A calibration that got quicker does not make a call slower. And an unsteady machine has
+        # slow spells that the calibration does not show.
+        doubt = max(doubt, -drifted, _UNSEEN_SPELLS * unsteady)
     distance = max(abs(change - line) - doubt, 0) / line
     # Without this, the votes of a saturated machine are coin tosses, and some add up to an alarm.
     scatter = max(run.error / (_TOLERATED_ERROR * line), 1)
@@ -84,14 +93,16 @@ def _vote(run: Run, baseline: Sequence[Run], line: float) -> float:
 def verdict(runs: Sequence[Run], baseline: Sequence[Run], slowdown: float) -> TimingVerdict | None:
     """None asks for another process. A paired run has no `baseline`."""
     line, found = slowdown / 2, estimate(runs, baseline)
-    votes = sum(_vote(run, baseline, line) for run in runs)
-    if votes >= _ALARM:
+    unsteady = unsteadiness(runs, baseline)
+    if sum(_vote(run, baseline, line, unsteady) for run in runs) >= _ALARM:
         return TimingVerdict.SLOWER
+    # A slow process that may be the machine's fault still stands in the way of a pass.
+    votes = sum(_vote(run, baseline, line, unsteady=0) for run in runs)
     if votes <= _ACQUITTAL:
         is_faster = found.value < -line and found.high < 0
         return TimingVerdict.FASTER if is_faster else TimingVerdict.SAME
     if len(runs) < MOST_PROCESSES:
         return None
     doubt = _DOUBT * median(abs(drift(run, baseline)) for run in runs)
-    is_ruled_out = found.high + doubt < slowdown
+    is_ruled_out = votes < _ALARM and found.high + doubt < slowdown
     return TimingVerdict.SAME if is_ruled_out else TimingVerdict.INCONCLUSIVE
