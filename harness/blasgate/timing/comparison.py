@@ -49,7 +49,7 @@ class Comparison:
     @property
     def drift(self) -> float:
         """How much longer the machine takes for the same work than it did for the baseline."""
-        drifts = [drift(run, self.baseline) for run in self.runs if self.stored]
+        drifts = [drift(run, self.baseline) for run in self.runs]
         return math.exp(median(drifts or [0]))
 
     @property
