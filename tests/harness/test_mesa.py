@@ -1,7 +1,9 @@
 """Mesa's rusticl validates its handles and has a compiler of its own. It can pose as a GPU."""
 
+import json
 import shlex
 from itertools import chain
+from pathlib import Path
 
 import pytest
 
@@ -56,3 +58,21 @@ def test_a_gpus_calls_are_verified_side_by_side_before_they_are_timed(cli, fault
     assert done.returncode == (1 if faulty == "--library" else 2)
     assert all("wrong values" in timing["note"] for timing in done.report["timings"])
     assert [timing["seconds"] for timing in done.report["timings"]] == [None] * 16
+
+
+@pytest.mark.nightly
+def test_a_gpus_baseline_keeps_the_hosts_share_and_is_judged_with_it(cli):
+    flags = (
+        "--case=axpy/s/n=64,loop=unwaited",
+        "--device=gpu",
+        "--baselines=b",
+        "--json",
+        "r.json",
+    )
+    environment = {"RUSTICL_DEVICE_TYPE": "gpu", **ON_LLVMPIPE}
+    assert cli("bench", "--save", *flags, **environment).returncode == 0
+    (path,) = Path("b").glob("*.json")
+    file = json.loads(path.read_text())
+    (entry,) = file["cases"].values()
+    assert 0 < entry["host_share"] <= 1
+    assert 0.3 < cli("bench", *flags, **environment).report["timings"][0]["ratio"] < 3

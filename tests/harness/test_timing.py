@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import repeat
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,8 +11,10 @@ import pytest
 from msgspec.structs import replace
 
 import blasgate
+from blasgate.backends.probes import Launcher, Probe
 from blasgate.engine.subject import Subject
 from blasgate.libraries.interface import Call
+from blasgate.timing import stopwatch
 from blasgate.timing.baselines import read_file
 from blasgate.timing.blame import measured_cause
 from blasgate.timing.load import Load
@@ -193,3 +196,51 @@ def test_every_routine_has_a_valid_workload_in_each_layout():
         assert {vars(case.args).get("layout") for case in cases} == {
             *routine.options.get("layout", [None])
         }
+
+
+class TimedGpu:
+    """A clock that advances by the host's time for each launch, and by the kernels' in a wait."""
+
+    def __init__(self, monkeypatch, launches, kernel_us, waits=False):
+        self.now = self.busy_until = 0
+        self.launch_us = 4
+        monkeypatch.setattr(stopwatch, "perf_counter", lambda: self.now / 1e6)
+        probes = {Probe.HOST: self.work(16, 1), Probe.COMPUTE: self.work(1, 500)}
+        backend = SimpleNamespace(
+            finish_timed=self.finish,
+            device=SimpleNamespace(kind="gpu", is_opencl_cpu=False),
+            calibration=SimpleNamespace(launcher=lambda probe: Launcher(probes[probe])),
+        )
+        monkeypatch.setattr(stopwatch, "residence", lambda context: None)
+        self.watch = watch = stopwatch.Stopwatch(SimpleNamespace(backend=backend))
+        step = [self.work(launches, kernel_us, waits)]
+        watch._sample = lambda case: watch._time(repeat(step), flushed=False, is_warm=False)
+        watch.watched = lambda case: [[SimpleNamespace(seconds=kernel_us / 1e6)] * launches]
+
+    def finish(self):
+        self.now = max(self.now, self.busy_until)
+
+    def work(self, launches, kernel_us, waits=False):
+        def call():
+            for _ in range(launches):
+                self.now += self.launch_us
+                self.busy_until = max(self.busy_until, self.now) + kernel_us
+            if waits:
+                self.finish()
+
+        return call
+
+    def level(self, share):
+        return self.watch.sample(None) / self.watch.sample_calibration(Probe.COMPUTE, share)
+
+
+@pytest.mark.parametrize(
+    ("launches", "kernel_us", "waits"),
+    [(67, 2, False), (1, 6, False), (3, 300, False), (3, 300, True)],
+)
+def test_a_slower_host_moves_no_ratio_to_the_calibration(monkeypatch, launches, kernel_us, waits):
+    gpu = TimedGpu(monkeypatch, launches, kernel_us, waits)
+    share = gpu.watch.host_share(None)
+    before = gpu.level(share)
+    gpu.launch_us *= 1.4
+    assert gpu.level(share) / before == pytest.approx(1, abs=0.03)

@@ -17,6 +17,7 @@ class Probe(StrEnum):
     PRODUCT = "product"
     DOUBLE = "double"
     FLUSH = "flush"  # reads enough to empty the caches
+    HOST = "host"  # many launches, of which only the host's part is timed
 
 
 class Launcher(NamedTuple):

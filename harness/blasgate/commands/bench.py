@@ -180,6 +180,7 @@ class _Bench:
                 calibration=probe_for(comparison.case, device),
                 profile=replace(comparison.profile, macros={}),
                 runs=comparison.runs,
+                host_share=comparison.host_share,
             )
             for comparison in comparisons
             if comparison.verdict is TimingVerdict.SAVED and comparison.profile

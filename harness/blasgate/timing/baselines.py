@@ -16,11 +16,12 @@ from blasgate.timing.stopwatch import Profile
 VERSION = 1
 
 
-class Stored(msgspec.Struct):
+class Stored(msgspec.Struct, omit_defaults=True):
     driver: str
     calibration: Probe
     profile: Profile
     runs: Annotated[list[Run], msgspec.Meta(min_length=1)]
+    host_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0  # see `Stopwatch.host_share`
 
 
 class _File(msgspec.Struct):

@@ -23,6 +23,7 @@ class Comparison:
     case: Case
     reference: Case | None = None  # the other side of a pair; otherwise a calibration kernel is
     stored: Stored | None = None
+    host_share: float = 0  # of a case that is being saved
     is_verified: bool = False
     first_call: float | None = None  # its seconds, if it was right
     failure: Failure | None = None

@@ -13,7 +13,7 @@ from blasgate.engine.recovery import despite_mishaps
 from blasgate.engine.resident import verify
 from blasgate.engine.worker import Worker
 from blasgate.errors import OutOfTime
-from blasgate.model.device import Device
+from blasgate.model.device import Device, DeviceKind
 from blasgate.model.failure import CallFailed
 from blasgate.timing import stopwatch
 from blasgate.timing.calibration import probe_for
@@ -65,8 +65,8 @@ class Sampler:
         for worker in workers:
             worker.start()
 
-    def _calibrate(self, probe: Probe) -> float:
-        call = partial(self._worker.call, stopwatch.sample_calibration, probe)
+    def _calibrate(self, probe: Probe, host_share: float) -> float:
+        call = partial(self._worker.call, stopwatch.sample_calibration, probe, host_share)
         return despite_mishaps(self._worker, call)
 
     def _call_reference[T](self, function: Callable[[Any, Case], T], case: Case) -> T:
@@ -131,6 +131,9 @@ class Sampler:
         if comparison.failure or comparison.reference_failure or comparison.verdict:
             return False
         self.warm_up(comparison)
+        # A CPU device is its own host.
+        if self.device.kind is DeviceKind.GPU and not (comparison.reference or comparison.stored):
+            comparison.host_share = call_on(self._worker, stopwatch.host_share, comparison.case)
         return True
 
     def profile(self, comparison: Comparison) -> None:
@@ -150,9 +153,11 @@ class Sampler:
         sides: list[Callable[[], float]] = [partial(call_on, self._worker, stopwatch.sample, case)]
         if comparison.reference:
             sides.append(partial(self._call_reference, stopwatch.sample, comparison.reference))
+        elif stored:
+            sides.append(partial(self._calibrate, stored.calibration, stored.host_share))
         else:
-            probe = stored.calibration if stored else probe_for(case, self.device)
-            sides.append(partial(self._calibrate, probe))
+            probe = probe_for(case, self.device)
+            sides.append(partial(self._calibrate, probe, comparison.host_share))
         disturbed = 0
         while True:
             is_spared = disturbed < _MOST_DISTURBED and self._load.becomes_quiet()

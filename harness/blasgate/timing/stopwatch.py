@@ -27,6 +27,7 @@ from blasgate_golden.routine import DataKind
 _SAMPLE_SECONDS, _SAMPLE_CALLS = 0.0006, 15
 _PROFILED_CALLS, _PROFILED_SECONDS = 5, 0.02
 _CEILING_SAMPLES = 8
+_DEVICE_BOUND = 0.85  # the part of a call's time that its kernels take
 
 
 class Profile(msgspec.Struct, omit_defaults=True):
@@ -134,9 +135,23 @@ class Stopwatch:
         """The seconds of one call, up to the queue's completion."""
         return self._sample(case).whole
 
-    def sample_calibration(self, probe: Probe) -> float:
-        flushed = probe is Probe.MEMORY
-        return self.time(self.calibration.launcher(probe).enqueue, flushed=flushed, is_warm=flushed)
+    def host_share(self, case: Case) -> float:
+        """The part of a call's time that follows the host's speed, and not the device's."""
+        times = self._sample(case)
+        on_device = median(sum(launch.seconds for launch in call) for call in self.watched(case))
+        if on_device > _DEVICE_BOUND * times.whole:  # the host may merely be waiting
+            return 0
+        return round(times.host / times.whole, 1)
+
+    def sample_calibration(self, probe: Probe, host_share: float = 0) -> float:
+        """A blend of the device's speed and the host's, as a call with that share has them."""
+        flushed, launcher = probe is Probe.MEMORY, self.calibration.launcher
+        seconds = self.time(launcher(probe).enqueue, flushed=flushed, is_warm=flushed)
+        if not host_share:
+            return seconds
+        launches = repeat([launcher(Probe.HOST).enqueue])
+        host = self._time(launches, flushed=False, is_warm=False).host
+        return float(seconds ** (1 - host_share) * host**host_share)
 
 
 @cache
@@ -152,8 +167,12 @@ def profile(context: WorkerContext, case: Case) -> Profile:
     return stopwatch(context).profile(case)
 
 
-def sample_calibration(context: WorkerContext, probe: Probe) -> float:
-    return stopwatch(context).sample_calibration(probe)
+def host_share(context: WorkerContext, case: Case) -> float:
+    return stopwatch(context).host_share(case)
+
+
+def sample_calibration(context: WorkerContext, probe: Probe, host_share: float) -> float:
+    return stopwatch(context).sample_calibration(probe, host_share)
 
 
 @cache

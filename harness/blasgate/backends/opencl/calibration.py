@@ -12,6 +12,7 @@ from blasgate.model.device import Device, DeviceKind
 
 _SOURCE = Path(__file__).with_name("calibration.cl")
 _CHAINS, _SIDE = 12, 384  # as in the source
+_HOST_LAUNCHES = 16
 
 
 class Calibration:
@@ -85,6 +86,9 @@ class Calibration:
         match probe:
             case Probe.LAUNCH:
                 return Launcher(self._enqueuer("launch", 1, 0))
+            case Probe.HOST:
+                launch = self._enqueuer("launch", 1, 0)
+                return Launcher(lambda: [launch() for _ in range(_HOST_LAUNCHES)])
             case Probe.CACHE | Probe.MEMORY | Probe.FLUSH:
                 return self._stream(streamed_bytes(probe, self._device))
             case Probe.COMPUTE | Probe.DOUBLE:
