@@ -6,6 +6,7 @@ from typing import NamedTuple
 from blasgate_kernels.errors import BlasError
 from blasgate_kernels.operands import Geometry
 from blasgate_kernels.regions import members_overlap, region_of
+from blasgate_kernels.scalars import Scalar
 from blasgate_kernels.views import Matrix, Mirror, Vector
 
 # Kernels index with 32 bits, and add tile sizes and band widths to a dimension.
@@ -21,9 +22,9 @@ class Access(Enum):
     UPDATE = "read and write"
 
 
-def output_access(beta: complex) -> Access:
+def output_access(beta: Scalar) -> Access:
     """What a routine does with an output that it scales by `beta`."""
-    return Access.WRITE if beta == 0 else Access.UPDATE
+    return Access.WRITE if beta.is_zero else Access.UPDATE
 
 
 class Use(NamedTuple):
@@ -37,7 +38,7 @@ class Use(NamedTuple):
 
 def option(name: str, value: str, *choices: str) -> str:
     """The value, if it is one of the choices."""
-    if value not in choices:
+    if not isinstance(value, str) or value not in choices:
         raise BlasError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
     return value
 

@@ -6,6 +6,10 @@ from blasgate_kernels.errors import BlasError
 from blasgate_kernels.operands import Operand, make_operand
 
 
+def is_on_device(value: Any) -> bool:
+    return type(value) is Operand or hasattr(value, "base_data")
+
+
 def from_array(array: Any, name: str) -> Operand:
     """The operand that a `pyopencl.array.Array` is. Errors call it `name`."""
     if not hasattr(array, "base_data"):

@@ -1,7 +1,7 @@
 """How callers describe their data: a buffer, and where the elements lie in it."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from operator import index
 from typing import Any, NamedTuple
 
@@ -11,6 +11,21 @@ from numpy.typing import DTypeLike
 
 from blasgate_kernels.errors import BlasError
 from blasgate_kernels.memory import Traits, inspect_buffer
+from blasgate_kernels.plan_cache import digest
+
+
+class Offsets(tuple[int, ...]):
+    """Where a batch's members start. It compares and hashes at once, however long it is."""
+
+    @cached_property
+    def _digest(self) -> bytes:
+        return digest(tuple(self))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Offsets) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
 
 
 class Geometry(NamedTuple):
@@ -43,10 +58,18 @@ class Operand(NamedTuple):
     origin: int  # the byte of the allocation at which the buffer starts
 
 
-@cache  # numpy works the name out afresh each time
-def _name_and_size(dtype: np.dtype[Any]) -> tuple[str, int]:
+def native_dtype(given: DTypeLike) -> np.dtype[Any]:
+    try:
+        dtype: np.dtype[Any] = np.dtype(given)
+    except (TypeError, ValueError, SyntaxError):
+        raise BlasError(f"dtype must be one of numpy's, not {given!r}") from None
     if not dtype.isnative:
         raise BlasError(f"dtype must have the native byte order, which {dtype.str} has not")
+    return dtype
+
+
+@cache  # numpy works the name out afresh each time
+def _name_and_size(dtype: np.dtype[Any]) -> tuple[str, int]:
     return dtype.name, dtype.itemsize
 
 
@@ -69,19 +92,21 @@ def make_operand(
 ) -> Operand:
     """Checks the types of a description, and adds what the driver says about its buffer."""
     traits, allocation, origin = inspect_buffer(buffer)
-    if layout not in ("row", "col"):
+    if not isinstance(layout, str) or layout not in ("row", "col"):
         raise BlasError(f"layout must be 'row' or 'col', not {layout!r}")
-    dtype_name, item_size = _name_and_size(np.dtype(dtype))
+    dtype_name, item_size = _name_and_size(native_dtype(dtype))
     fields: dict[str, Any] = sizes
     for name, value in sizes.items():
         if type(value) is not int:
             fields[name] = _whole(name, value)
     if offsets is not None:
+        if not isinstance(offsets, Sequence) and getattr(offsets, "ndim", 0) != 1:
+            raise BlasError(f"offsets must be a sequence, not {offsets!r}")
         if fields.get("batch", 1) not in (1, len(offsets)):
             raise BlasError(f"batch is {fields['batch']}, but there are {len(offsets)} offsets")
         fields["batch"] = len(offsets)
-        fields["offsets"] = tuple(_whole("an offset", offset) for offset in offsets)
-    capacity = 0 if buffer is None else buffer.size // item_size
+        fields["offsets"] = Offsets(_whole("an offset", offset) for offset in offsets)
+    capacity = 0 if buffer is None else buffer.size // max(item_size, 1)
     geometry = Geometry(
         storage, dtype_name, item_size, capacity, traits, layout=layout, is_array=is_array, **fields
     )
@@ -117,9 +142,9 @@ def matrix(
     offsets: Sequence[int] | None = None,
 ) -> Operand:
     """A dense matrix, or a batch of them that lie `stride` apart or at `offsets`."""
-    lines, length = (rows, columns) if layout == "row" else (columns, rows)
-    if ld is None:
-        ld = max(length, 1)
+    rows, columns = _whole("rows", rows), _whole("columns", columns)
+    lines, length = (rows, columns) if str(layout) == "row" else (columns, rows)
+    ld = max(length, 1) if ld is None else _whole("ld", ld)
     if stride is None:
         stride = lines * ld
     return make_operand(
@@ -159,7 +184,7 @@ def banded(
         kl=kl,
         ku=ku,
         offset=offset,
-        step=kl + ku + 1 if ld is None else ld,
+        step=_whole("kl", kl) + _whole("ku", ku) + 1 if ld is None else ld,
         layout=layout,
     )
 

@@ -3,7 +3,8 @@
 Overrides come first, then a user's database, the shipped one, and the family's defaults.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from numbers import Integral
 from os import PathLike
 
 import pyopencl as cl
@@ -19,11 +20,11 @@ from blasgate_params.values import Values, family_of
 
 
 def _family(key: str, precision: str) -> Family:
-    family = FAMILIES.get(family_of(key))
-    if family is None or key not in family.keys:
+    family = FAMILIES.get(family_of(str(key)))
+    if family is None or str(key) not in family.keys:
         known = ", ".join(key for family in FAMILIES.values() for key in family.keys)
         raise BlasError(f"unknown family {key!r}; the families are {known}")
-    if precision not in tuple(family.precisions):
+    if str(precision) not in tuple(family.precisions):
         raise BlasError(f"{key} has the precisions {family.precisions}, not {precision!r}")
     return family
 
@@ -32,7 +33,10 @@ class ParameterLookup:
     def __init__(self, device: cl.Device, folder: str | PathLike[str] | None) -> None:
         self.identity = identify(device)
         self.limits = Limits.of(device)
+        self.compute_units: int = device.max_compute_units
         self._databases = [database.shipped()]
+        if not isinstance(folder, str | PathLike | None):
+            raise BlasError(f"database must be the path of a folder, not {folder!r}")
         if folder:
             self._databases.insert(0, database.load(folder))
         # All three go by key and precision.
@@ -54,6 +58,11 @@ class ParameterLookup:
                 return row
         raise BlasError(f"no {key} row for precision {precision} fits {self.identity}")
 
+    def checked_row(self, key: str, precision: str) -> Row:
+        """For names that a caller gave."""
+        _family(key, precision)
+        return self.row(key, precision)
+
     def _candidates(self, family: Family, key: str, precision: str) -> Iterator[Row]:
         """The device's rows, in the order in which `Database.lookup` tries them."""
         for source in self._databases:
@@ -72,6 +81,10 @@ class ParameterLookup:
 
     def override(self, key: str, precision: str, values: Values) -> None:
         family = _family(key, precision)
+        if not isinstance(values, Mapping) or not all(
+            isinstance(v, Integral) for v in values.values()
+        ):
+            raise BlasError(f"an override maps names to whole numbers, unlike {values!r}")
         keys = family.keys if key == family.name else [key]
         rows = {}
         for changed in keys:

@@ -3,16 +3,18 @@
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from numbers import Complex
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blasgate_kernels.arguments import MAX_INDEX, Use
 from blasgate_kernels.errors import BlasError
 from blasgate_kernels.families.common import both_forms
 from blasgate_kernels.parameters import ParameterLookup
-from blasgate_kernels.programs import PlannedLaunch, Program
+from blasgate_kernels.programs import GivenScalar, PlannedLaunch, Program
+from blasgate_kernels.scalars import Scalar
 from blasgate_kernels.views import Matrix, Vector
 from blasgate_params.elements import Element
 from blasgate_params.values import ParameterSet, family_of
@@ -24,6 +26,8 @@ NOTHING = -3
 # Each reservation in the workspace starts at a multiple of this many bytes.
 RESERVATION_STEP = 256
 _INT = struct.Struct("i")
+
+type Value = bytes | int | Scalar
 
 
 class Variant(NamedTuple):
@@ -51,6 +55,15 @@ def splits(p: ParameterSet, groups: int, depth: int) -> int:
     return max(min(p.GROUPS // groups, depth // p.CHUNK), 1)
 
 
+def _where(scalar: Scalar, first_slot: int) -> bytes:
+    """The rest of numbers.cl's struct Scalar, after the value."""
+    view = scalar.on_device
+    if view is None:
+        return bytes(16)
+    buffer = 1 if view.slot == first_slot else 2
+    return struct.pack("4i", buffer, view.offset, scalar.is_real, scalar.conjugated)
+
+
 class Plan:
     def __init__(
         self,
@@ -62,7 +75,9 @@ class Plan:
         workspace_limit: int,
     ) -> None:
         self.element = element
+        self._scalar_element = element  # also where the sums are widened
         self.limits = lookup.limits
+        self.compute_units = lookup.compute_units
         self.forced = forced
         self.launches: list[PlannedLaunch] = []
         self.offered: list[str] = []  # the variants that the call could be forced to take
@@ -70,6 +85,7 @@ class Plan:
         self.alignments: dict[int, int] = {}  # in bytes, by slot, where one element's is too little
         self.table = bytearray()
         self.workspace = 0
+        self.has_wide_output = False  # a product of halves is stored as floats
         self._lookup = lookup
         self._families = families
         self._workspace_limit = workspace_limit
@@ -79,25 +95,6 @@ class Plan:
         """The values in effect for a family or shape class."""
         assert family_of(key) in self._families, f"the routine does not declare {key}"
         return ParameterSet(self._lookup.row(key, self.element.letter).values)
-
-    def scalar(self, name: str, value: complex, *, real: bool = False) -> complex:
-        """The value as the kernels will see it, so that tests for 0 agree with theirs."""
-        must_be_real = real or self.element.parts == 1
-        if not isinstance(value, Complex) or (must_be_real and value.imag):
-            kind = "real" if must_be_real else "complex"
-            raise BlasError(f"{name} must be a {kind} number, not {value!r}")
-        code = "2d" if self.element.real_size == 8 else "2f"
-        real_part, imaginary_part = struct.unpack(code, struct.pack(code, value.real, value.imag))
-        return complex(real_part, imaginary_part)
-
-    def scalars(self, name: str, values: Sequence[complex]) -> list[complex]:
-        """As `scalar`, for a batch that may have millions of them."""
-        plain = {float, complex} if self.element.parts == 2 else {float}
-        if not plain.issuperset(map(type, values)):
-            return [self.scalar(name, value) for value in values]
-        with np.errstate(over="ignore"):
-            rounded: list[complex] = np.array(values, f"c{2 * self.element.real_size}").tolist()
-        return rounded
 
     def choose(self, *variants: Variant) -> str:
         """The variant that the caller forces, or else the first that is allowed and preferred."""
@@ -134,7 +131,8 @@ class Plan:
 
     def require_alignment(self, slot: int, elements: int) -> None:
         """Notes that a kernel takes this buffer to be aligned for vectors of so many elements."""
-        self.alignments[slot] = max(self.alignments.get(slot, 0), elements * self.element.size)
+        item_size = next((use.item_size for use in self.uses if use.view.slot == slot), 0)
+        self.alignments[slot] = max(self.alignments.get(slot, 0), elements * item_size)
 
     def program(
         self, files: Sequence[str], key: str = "", *, width: int = 1, **defines: int | str
@@ -142,6 +140,8 @@ class Plan:
         """The program of these files, with the parameters of `key` and vectors of `width`."""
         if key:
             defines = {**self._lookup.row(key, self.element.letter).values, **defines}
+        if self.has_wide_output:
+            defines["WIDE_OUTPUT"] = 1
         return Program(
             files=tuple(files),
             element=self.element,
@@ -158,15 +158,34 @@ class Plan:
         groups: tuple[int, ...],
         group_size: tuple[int, ...],
         slots: Sequence[int],
-        values: Sequence[bytes | int],
+        values: Sequence[Value],
     ) -> None:
         """Adds a launch, whose arguments are the buffers in `slots` and then `values`."""
         local_size = group_size + (1,) * (len(groups) - len(group_size))
         global_size = tuple(count * size for count, size in zip(groups, local_size, strict=True))
-        raw = tuple(value if isinstance(value, bytes) else _INT.pack(value) for value in values)
+        scalars = [(i, value) for i, value in enumerate(values) if isinstance(value, Scalar)]
+        on_device = [scalar.on_device.slot for _, scalar in scalars if scalar.on_device]
+        if on_device:
+            program = replace(program, defines=(*program.defines, ("DEVICE_SCALARS", 1)))
+            slots = [on_device[0], on_device[-1], *slots]
+        raw = [self._bits(value) for value in values]
+        given = []
+        for index, scalar in scalars:
+            suffix = _where(scalar, first_slot=on_device[0]) if on_device else b""
+            raw[index] += suffix
+            if scalar.place is not None and not scalar.on_device:
+                conjugated = scalar.conjugated and self.element.parts == 2
+                given.append(GivenScalar(index, scalar.place, conjugated, suffix))
         self.launches.append(
-            PlannedLaunch(program, kernel, global_size, local_size, tuple(slots), raw)
+            PlannedLaunch(
+                program, kernel, global_size, local_size, tuple(slots), tuple(raw), tuple(given)
+            )
         )
+
+    def _bits(self, value: Value) -> bytes:
+        if isinstance(value, Scalar):
+            return self._scalar_element.number(value.known or 0)
+        return value if isinstance(value, bytes) else _INT.pack(value)
 
     @property
     def room(self) -> int:
@@ -198,14 +217,14 @@ class Plan:
         self._reserved = reserved
 
     def list_batch(
-        self, alphas: Sequence[complex], betas: Sequence[complex], offsets: Sequence[Sequence[int]]
+        self, alphas: NDArray[Any], betas: NDArray[Any], offsets: Sequence[Sequence[int]]
     ) -> None:
         """Fills the table of `Item` structs for a listed batch. `offsets` has a list an operand."""
         real, count = f"f{self.element.real_size}", len(alphas)
         item = np.dtype([("scalars", real, (2, self.element.parts)), ("offsets", "i4", 4)])
         items = np.zeros(count, item)
         for place, scalars in enumerate((alphas, betas)):
-            parts = np.array(scalars, complex).view(float).reshape(count, 2)
+            parts = scalars.astype(complex).view(float).reshape(count, 2)
             items["scalars"][:, place] = parts[:, : self.element.parts]
         for place, starts in enumerate(offsets):
             items["offsets"][:, place] = starts

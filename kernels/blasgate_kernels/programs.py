@@ -2,6 +2,7 @@
 
 import threading
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 import pyopencl as cl
 
+from blasgate_kernels import hopper
+from blasgate_kernels.scalars import conjugated
 from blasgate_params import pocl
 from blasgate_params.elements import Element
 from blasgate_params.identity import canonical_vendor
@@ -27,7 +30,8 @@ class Program:
     # The family or shape class that the defines come from. Equal rows share one build.
     key: str = field(default="", compare=False)
 
-    def source(self) -> str:
+    @property
+    def header(self) -> str:
         element = self.element
         defines = {
             "HALF": int(element.size == 2),
@@ -38,13 +42,24 @@ class Program:
             "HALF_REALS": self.reals // 2,
             **dict(self.defines),
         }
-        header = "".join(f"#define {name} {value}\n" for name, value in defines.items())
-        return header + _read("numbers") + _read("views") + "".join(map(_read, self.files))
+        return "".join(f"#define {name} {value}\n" for name, value in defines.items())
+
+    def source(self) -> str:
+        return self.header + "".join(map(_read, ("numbers", "scalars", "views", *self.files)))
 
 
 @cache
 def _read(name: str) -> str:
     return (SOURCES / f"{name}.cl").read_text(encoding="utf-8")
+
+
+class GivenScalar(NamedTuple):
+    """A launch's value that each call supplies."""
+
+    position: int  # among the values
+    place: int  # among the call's scalars
+    conjugated: bool
+    suffix: bytes
 
 
 class PlannedLaunch(NamedTuple):
@@ -54,6 +69,14 @@ class PlannedLaunch(NamedTuple):
     local_size: tuple[int, ...]
     slots: tuple[int, ...]  # the buffers, which are the first arguments
     values: tuple[bytes, ...]
+    given: tuple[GivenScalar, ...]
+
+    def values_with(self, scalars: Sequence[bytes]) -> list[bytes]:
+        values = list(self.values)
+        for position, place, is_conjugated, suffix in self.given:
+            bits = conjugated(scalars[place]) if is_conjugated else scalars[place]
+            values[position] = bits + suffix
+        return values
 
 
 def build(queue: cl.CommandQueue, source: str) -> cl.Program:
@@ -95,8 +118,18 @@ class _Programs:
         if program not in self._built:
             with self._lock:
                 if program not in self._built:
-                    self._built[program] = build(self._queue, program.source())
+                    self._built[program] = self._build(program)
         return self._built[program]
+
+    def _build(self, program: Program) -> cl.Program:
+        pool_bytes = dict(program.defines).get("POOL_BYTES")
+        if pool_bytes is None:
+            return build(self._queue, program.source())
+        try:
+            plain = build(self._queue, program.source())
+            return hopper.rebuilt(self._queue, plain, int(pool_bytes), program.header)
+        except cl.Error as error:
+            raise hopper.NotBuilt(str(error)) from error
 
 
 class Kernels:

@@ -81,6 +81,12 @@ class Matrix(NamedTuple):
         """Whether a triangular matrix has nothing above its diagonal."""
         return (self.below if self.across else self.above) == 0
 
+    @property
+    def holds_all(self) -> bool:
+        """Whether every element is stored where a general matrix has it."""
+        is_plain = not self.unit and not self.mirror
+        return is_plain and self.below >= self.lines - 1 and self.above >= self.length - 1
+
     def transposed(self, *, conjugate: bool = False) -> Self:
         return self._replace(across=not self.across, conjugate=self.conjugate != conjugate)
 

@@ -1,6 +1,6 @@
 """Temporary memory: how much a call may use, the library's own buffer, and a caller's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import pyopencl as cl
 
@@ -23,7 +23,7 @@ def limit_for(device: cl.Device, wanted: int) -> int:
     return min(wanted, device.max_mem_alloc_size)
 
 
-def limit_for_call(operands: Sequence[Operand], limit: int) -> int:
+def limit_for_call(operands: Iterable[Operand], limit: int) -> int:
     """Padding a thin factor to whole tiles could take a hundred times the operands' own bytes."""
     total = 0
     for operand in operands:

@@ -24,6 +24,9 @@ class Family:
     # The last resort, for a device that no row of a database fits.
     defaults: Values = field(default_factory=dict)
 
+    # Parameters that came after version 1 of the files, with the values of a row that lacks them.
+    added: Values = field(default_factory=dict)
+
     # Each rule's text, and whether it holds.
     rules: Callable[[ParameterSet, Element], Mapping[str, bool]] = lambda p, element: {}
     work_group: Callable[[ParameterSet], int] = lambda p: 1

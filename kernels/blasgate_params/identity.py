@@ -27,12 +27,18 @@ class Limits(NamedTuple):
     work_group: int
     local_memory: int
     tensor_precisions: str = ""
+    has_wgmma: bool = False  # the instruction of NVIDIA's Hopper, which no later chip has
 
     @classmethod
     def of(cls, device: OpenCLDevice) -> "Limits":
-        major, _ = _compute_capability(device)
+        major, minor = _compute_capability(device)
         tensor_precisions = "hd" if major >= 9 else "h" if major == 8 else ""
-        return cls(device.max_work_group_size, device.local_mem_size, tensor_precisions)
+        return cls(
+            device.max_work_group_size,
+            device.local_mem_size,
+            tensor_precisions,
+            (major, minor) == (9, 0),
+        )
 
 
 def _compute_capability(device: OpenCLDevice) -> tuple[int, int]:

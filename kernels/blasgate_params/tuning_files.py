@@ -81,6 +81,7 @@ def parse_file(
             errors.append(f"{name}:{line}: {wanted}: {row.precisions!r}")
             continue
         values = {parameter.upper(): value for parameter, value in row.parameters.items()}
+        values |= {name: value for name, value in family.added.items() if name not in values}
         rows += [
             Row(device, key, letter, values, row.source, row.measured, limits, name, line)
             for letter in letters

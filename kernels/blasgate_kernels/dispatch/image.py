@@ -2,16 +2,17 @@
 
 import itertools
 import struct
+from numbers import Integral
 from typing import NamedTuple, Self
 
 from blasgate_kernels.arguments import MAX_DIMENSION, option
-from blasgate_kernels.dispatch.product import PRODUCT_FAMILIES, product
+from blasgate_kernels.dispatch.product import BATCH_FAMILIES, product
 from blasgate_kernels.errors import BlasError
 from blasgate_kernels.plan import WORKSPACE, Plan, ceil_div, spans
 from blasgate_kernels.views import Matrix, Vector, dense
 
 IMAGE_FAMILIES = ("Image",)
-CONVOLUTION_FAMILIES = ("Image", *PRODUCT_FAMILIES)
+CONVOLUTION_FAMILIES = ("Image", *BATCH_FAMILIES)
 
 
 class Axis(NamedTuple):
@@ -56,7 +57,7 @@ def sizes(name: str, values: tuple[int, ...], *, count: int, least: int) -> tupl
     """The values, if they are `count` whole numbers from `least` up to the kernels' limit."""
 
     def is_size(value: int) -> bool:
-        return hasattr(value, "__index__") and least <= value <= MAX_DIMENSION
+        return isinstance(value, Integral) and least <= value <= MAX_DIMENSION
 
     has_count = isinstance(values, tuple | list) and len(values) == count
     if not has_count or not all(map(is_size, values)):
@@ -74,13 +75,12 @@ def _axis(size: int, taps: int, pad: int, stride: int, dilation: int) -> Axis:
 
 
 def make_window(
-    *,
     image: tuple[int, int, int],
     kernel: tuple[int, int],
-    pad: tuple[int, int] = (0, 0),
-    stride: tuple[int, int] = (1, 1),
-    dilation: tuple[int, int] = (1, 1),
-    mode: str = "correlation",
+    pad: tuple[int, int],
+    stride: tuple[int, int],
+    dilation: tuple[int, int],
+    mode: str,
 ) -> Window:
     """Checks a caller's keywords, and works out the size of the output."""
     channels, height, width = sizes("image", image, count=3, least=0)

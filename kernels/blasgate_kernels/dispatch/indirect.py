@@ -3,7 +3,7 @@
 import struct
 
 from blasgate_kernels.dispatch.pieces import Packing, Piece, blocks, largest_piece
-from blasgate_kernels.dispatch.tiles import Product, tile_program
+from blasgate_kernels.dispatch.tiles import Product, launch_unpack, tile_program
 from blasgate_kernels.families.products import (
     SKINNY_SIDE,
     SMALL_AREA,
@@ -14,7 +14,6 @@ from blasgate_kernels.plan import WORKSPACE, Plan, Variant, ceil_div, round_up, 
 from blasgate_kernels.programs import Program
 from blasgate_kernels.views import Matrix, Mirror
 
-_UNPACKED_COLUMNS = 1024  # for each work-group of gemm_unpack
 _TENSOR_WIDTH = 4  # of gemm_tensor's aligned accesses to C
 
 
@@ -76,7 +75,14 @@ def try_indirect(plan: Plan, whole: Product) -> bool:
     if piece is None:
         plan.give_up(kernel)
         return False
-    program = tile_program(plan, ["gemm_pack", "gemm_indirect"], key, **_defines(whole, piece))
+    program = tile_program(
+        plan,
+        ["gemm_pack", "gemm_indirect", "gemm_unpack"],
+        key,
+        PARTIAL_STEP=tile_columns,
+        UNPACK_WGS=p.PACK_WGS,
+        **_defines(whole, piece),
+    )
     parts = packing.parts(piece)
     panels = plan.reserve(packing.panel_count(piece) * element.parts, packing.item_size)
     partials = plan.reserve(packing.partial_count(piece), element.number_size) if parts > 1 else 0
@@ -98,14 +104,7 @@ def try_indirect(plan: Plan, whole: Product) -> bool:
             )
             parts_done += parts
         if parts > 1:
-            plan.launch(
-                program,
-                "gemm_unpack",
-                groups=(ceil_div(len(columns), _UNPACKED_COLUMNS), len(rows), job.c.batch),
-                group_size=(p.PACK_WGS,),
-                slots=[job.c.slot, WORKSPACE, job.table_slot],
-                values=[*block.values(parts_done), partials],
-            )
+            launch_unpack(plan, program, block, parts=parts_done, partials=partials)
     return True
 
 

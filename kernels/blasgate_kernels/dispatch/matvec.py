@@ -1,6 +1,5 @@
 """y = alpha A x + beta y, for every storage and structure of A."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from blasgate_kernels.dispatch.vectors import Combination, combine
@@ -11,6 +10,7 @@ from blasgate_kernels.plan import (
     RESERVATION_STEP,
     WORKSPACE,
     Plan,
+    Value,
     Variant,
     ceil_div,
     round_up,
@@ -18,24 +18,26 @@ from blasgate_kernels.plan import (
     splits,
 )
 from blasgate_kernels.programs import Program
-from blasgate_kernels.views import Matrix, Mirror, Vector
+from blasgate_kernels.scalars import ONE, ZERO, Scalar
+from blasgate_kernels.views import Matrix, Vector
 
 MATVEC_FAMILIES = ("Vector", "Gemv", "GemvRoutine", "GemvDot", "GemvAxpy")
+MIRRORED_FAMILIES = ("Vector", "Gemv", "GemvRoutine", "GemvMirrored")
 
 
 class _Matvec(NamedTuple):
     a: Matrix
     x: Vector
     y: Vector
-    alpha: bytes
-    beta: bytes
+    alpha: Scalar
+    beta: Scalar
 
     @property
     def slots(self) -> list[int]:
         return [self.a.slot, self.x.slot, self.y.slot]
 
     @property
-    def values(self) -> list[bytes]:
+    def values(self) -> list[Value]:
         return [self.a.struct, self.x.struct, self.y.struct, self.alpha, self.beta]
 
 
@@ -96,16 +98,15 @@ def _pass_over(plan: Plan, a: Matrix, x: Vector) -> _Pass:
     return _across(plan, a, x) if a.across else _along(plan, a, x)
 
 
-def _partial_count(job: _Matvec, passes: Sequence[_Pass], *, adds_diagonal: bool) -> int:
-    """How many sums the passes leave for gemv_finish, or 0 if one pass can write y itself."""
-    parts = sum(reading.parts for reading in passes)
-    return parts * job.y.n if adds_diagonal or parts > 1 else 0
+def _partial_count(job: _Matvec, reading: _Pass, *, adds_diagonal: bool) -> int:
+    """How many sums the pass leaves for gemv_finish, or 0 if it can write y itself."""
+    return reading.parts * job.y.n if adds_diagonal or reading.parts > 1 else 0
 
 
-def _fits(plan: Plan, job: _Matvec, passes: Sequence[_Pass], *, adds_diagonal: bool) -> bool:
+def _fits(plan: Plan, job: _Matvec, reading: _Pass) -> bool:
     """Whether there is room for the partial sums and the copy of x."""
-    partials = _partial_count(job, passes, adds_diagonal=adds_diagonal) * plan.element.number_size
-    copied = sum(reading.x.n for reading in passes if reading.gathers)
+    partials = _partial_count(job, reading, adds_diagonal=False) * plan.element.number_size
+    copied = reading.x.n if reading.gathers else 0
     return round_up(partials, RESERVATION_STEP) + copied * plan.element.size <= plan.room
 
 
@@ -115,34 +116,68 @@ def _gathered(plan: Plan, x: Vector) -> Vector:
     return copy
 
 
-def _fast(plan: Plan, job: _Matvec, passes: Sequence[_Pass], *, adds_diagonal: bool) -> None:
-    """Launches the passes, and gemv_finish if their sums or the diagonal must be added up."""
-    partials = _partial_count(job, passes, adds_diagonal=adds_diagonal)
-    parts_done = 0
+def _finish(plan: Plan, job: _Matvec, parts: int, *, adds_diagonal: bool, strip: int = 0) -> None:
+    p = plan.parameters("Gemv")
+    plan.launch(
+        plan.program(["gemv_general"], "Gemv"),
+        "gemv_finish",
+        groups=(ceil_div(job.y.n, p.LANES * p.LINES),),
+        group_size=(p.LANES * p.LINES,),
+        slots=[*job.slots, WORKSPACE],
+        values=[*job.values, job.y.n, parts, adds_diagonal, strip],
+    )
+
+
+def _fast(plan: Plan, job: _Matvec, reading: _Pass, *, adds_diagonal: bool) -> None:
+    """Launches the pass, and gemv_finish if its sums or the diagonal must be added up."""
+    partials = _partial_count(job, reading, adds_diagonal=adds_diagonal)
     with plan.step():
         plan.reserve(partials, plan.element.number_size)
-        for reading in passes:
-            x = _gathered(plan, reading.x) if reading.gathers else reading.x
-            share = job._replace(a=reading.a, x=x)
-            plan.launch(
-                reading.program,
-                reading.kernel,
-                groups=(reading.groups, reading.parts),
-                group_size=reading.group_size,
-                slots=[*share.slots, WORKSPACE if partials else NOTHING],
-                values=[*share.values, parts_done if partials else -1],
-            )
-            parts_done += reading.parts
-    if partials:
-        p = plan.parameters("Gemv")
+        x = _gathered(plan, reading.x) if reading.gathers else reading.x
+        share = job._replace(a=reading.a, x=x)
         plan.launch(
-            plan.program(["gemv_general"], "Gemv"),
-            "gemv_finish",
-            groups=(ceil_div(job.y.n, p.LANES * p.LINES),),
-            group_size=(p.LANES * p.LINES,),
-            slots=[*job.slots, WORKSPACE],
-            values=[*job.values, job.y.n, parts_done, adds_diagonal],
+            reading.program,
+            reading.kernel,
+            groups=(reading.groups, reading.parts),
+            group_size=reading.group_size,
+            slots=[*share.slots, WORKSPACE if partials else NOTHING],
+            values=[*share.values, bool(partials)],
         )
+    if partials:
+        _finish(plan, job, reading.parts, adds_diagonal=adds_diagonal)
+
+
+def _try_mirrored(plan: Plan, job: _Matvec) -> bool:
+    """Plans one reading of the triangle that is held. Returns False if its sums find no room."""
+    p, n = plan.parameters("GemvMirrored"), job.y.n
+    strip, band = p.LANES * p.WPT * p.VW, min(job.a.below + job.a.above, n)
+    strips = ceil_div(n, strip)
+    parts = splits(p, groups=strips, depth=min(band + strip, n))
+    partials = (parts + min(ceil_div(band, strip) + 1, strips)) * n
+    if partials * plan.element.number_size > plan.room:
+        return False
+    with plan.step():
+        plan.reserve(partials, plan.element.number_size)
+    plan.launch(
+        plan.program(["gemv_mirrored"], "GemvMirrored", width=p.VW),
+        "gemv_mirrored",
+        groups=(strips, parts),
+        group_size=(p.LANES, p.LINES),
+        slots=[job.a.slot, job.x.slot, WORKSPACE],
+        values=[job.a.without_diagonal()._replace(mirror=job.a.mirror).struct, job.x.struct],
+    )
+    _finish(plan, job, parts, adds_diagonal=True, strip=strip)
+    return True
+
+
+def _try_fast(plan: Plan, job: _Matvec) -> bool:
+    if job.a.mirror:
+        return _try_mirrored(plan, job)
+    reading = _pass_over(plan, job.a, job.x)
+    if not _fits(plan, job, reading):
+        return False
+    _fast(plan, job, reading, adds_diagonal=False)
+    return True
 
 
 def _general(plan: Plan, job: _Matvec) -> None:
@@ -157,39 +192,32 @@ def _general(plan: Plan, job: _Matvec) -> None:
     )
 
 
-def _fast_variants(a: Matrix) -> list[Variant]:
-    across = Variant("gemv_axpy", forms=both_forms("gemv_axpy"))
-    along = Variant("gemv_dot", forms=both_forms("gemv_dot"))
+def _fast_variant(a: Matrix) -> Variant:
     if a.mirror:
-        return [across, along]
-    return [across] if a.across else [along]
+        return Variant("gemv_mirrored")
+    kernel = "gemv_axpy" if a.across else "gemv_dot"
+    return Variant(kernel, forms=both_forms(kernel))
 
 
-def matvec(plan: Plan, a: Matrix, x: Vector, y: Vector, *, alpha: complex, beta: complex) -> None:
+def matvec(plan: Plan, a: Matrix, x: Vector, y: Vector, *, alpha: Scalar, beta: Scalar) -> None:
     """y = alpha A x + beta y."""
     if x.n == 0 or y.n == 0:
         return
-    if alpha == 0:
-        combine(plan, Combination.ADD, y, y, alpha=0, beta=beta)
+    if alpha.is_zero:
+        combine(plan, Combination.ADD, y, y, alpha=ZERO, beta=beta)
         return
-    job = _Matvec(a, x, y, plan.element.number(alpha), plan.element.number(beta))
+    job = _Matvec(a, x, y, alpha, beta)
     threshold = plan.parameters("GemvRoutine").MIN_FAST_SIZE
     if a.mirror:
-        threshold *= 3  # its fast path takes three launches, so it starts later
+        threshold *= (
+            3  # its fast path takes two launches, of which the first is long, so it starts later
+        )
     general = Variant("gemv_general", preferred=x.n * y.n < threshold**2)
-    chosen = plan.choose(general, *_fast_variants(a))
+    chosen = plan.choose(general, _fast_variant(a))
     if chosen == general.name:
         _general(plan, job)
         return
-    if a.mirror:
-        held = a.without_diagonal()
-        mirrored = held.transposed(conjugate=a.mirror is Mirror.HERMITIAN)
-        passes = [_pass_over(plan, held, x), _pass_over(plan, mirrored, x)]
-    else:
-        passes = [_pass_over(plan, a, x)]
-    if _fits(plan, job, passes, adds_diagonal=bool(a.mirror)):
-        _fast(plan, job, passes, adds_diagonal=bool(a.mirror))
-    else:
+    if not _try_fast(plan, job):
         plan.give_up(chosen)
         _general(plan, job)
 
@@ -199,17 +227,16 @@ def triangular_matvec(plan: Plan, a: Matrix, x: Vector) -> None:
     if x.n == 0:
         return
     general = Variant("gemv_general", {"an output that is not the input": False})
-    plan.choose(general, *_fast_variants(a))
+    plan.choose(general, _fast_variant(a))
     band = max(a.below, a.above)
     strips = spans(x.n, plan.room // (4 * plan.element.number_size))
     if a.lower:
         strips.reverse()
-    one, zero = plan.element.number(1), plan.element.number(0)
     for rows in strips:
         if a.lower:
             columns = range(max(rows.start - band, 0), rows.stop)
         else:
             columns = range(rows.start, min(rows.stop + band, x.n))
-        job = _Matvec(a.block(rows, rows), x.part(rows), x.part(rows), alpha=one, beta=zero)
+        job = _Matvec(a.block(rows, rows), x.part(rows), x.part(rows), alpha=ONE, beta=ZERO)
         rest = a.without_diagonal().block(rows, columns)
-        _fast(plan, job, [_pass_over(plan, rest, x.part(columns))], adds_diagonal=True)
+        _fast(plan, job, _pass_over(plan, rest, x.part(columns)), adds_diagonal=True)

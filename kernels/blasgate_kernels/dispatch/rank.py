@@ -1,6 +1,7 @@
 """Rank-1 and rank-2 updates."""
 
 from blasgate_kernels.plan import Plan, ceil_div
+from blasgate_kernels.scalars import Scalar
 from blasgate_kernels.views import Matrix, Vector
 
 RANK_FAMILIES = ("Rank",)
@@ -12,12 +13,12 @@ def rank_update(
     x: Vector,
     y: Vector,
     *,
-    alpha: complex,
+    alpha: Scalar,
     conjugate: bool = False,
     twice: bool = False,
 ) -> None:
     """A += alpha x y', and with `twice` the (conjugate) transpose of that term as well."""
-    if x.n == 0 or y.n == 0 or alpha == 0:
+    if x.n == 0 or y.n == 0 or alpha.is_zero:
         return
     if a.across:
         x, y = y, x
@@ -36,8 +37,8 @@ def rank_update(
             a.struct,
             x.struct,
             y.struct,
-            plan.element.number(alpha),
-            plan.element.number(second_alpha),
+            alpha,
+            second_alpha,
             flip_line,
             flip_position,
             twice,

@@ -1,13 +1,18 @@
 """A matrix product in the form that its kernels take, and their programs."""
 
+import math
 import struct
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from blasgate_kernels.families.products import tile_sides
-from blasgate_kernels.plan import NOTHING, TABLE, Plan
+from blasgate_kernels.plan import NOTHING, TABLE, WORKSPACE, Plan, Value, ceil_div
 from blasgate_kernels.programs import Program
+from blasgate_kernels.scalars import ZERO, Scalar
 from blasgate_kernels.views import Matrix
+from blasgate_params.values import ParameterSet
+
+_PARTS_PER_SLICE, _MOST_SLICES = 8, 16
 
 
 class Product(NamedTuple):
@@ -17,18 +22,19 @@ class Product(NamedTuple):
     b: Matrix
     c: Matrix
     k: int
-    alpha: bytes
-    beta: bytes
+    alpha: Scalar
+    beta: Scalar
     listed: bool  # the plan's table has each member's scalars, and offsets to add to the views'
     first_item: int = 0  # of that table
+    c_step: int = 1  # between the elements of one of C's rows
 
     @property
     def table_slot(self) -> int:
         return TABLE if self.listed else NOTHING
 
-    def values(self, parts: int = 1) -> list[bytes]:
+    def values(self, parts: int = 1) -> list[Value]:
         """The kernels' first values, for a sum that is split into `parts`."""
-        sizes = struct.pack("4i", self.k, self.listed, parts, self.first_item)
+        sizes = struct.pack("5i", self.k, self.listed, parts, self.first_item, self.c_step)
         return [self.a.struct + self.b.struct + self.c.struct + sizes, self.alpha, self.beta]
 
     def members(self, span: range) -> Self:
@@ -39,7 +45,7 @@ class Product(NamedTuple):
 
 
 def oriented(
-    plan: Plan, a: Matrix, b: Matrix, c: Matrix, *, k: int, alpha: complex, beta: complex
+    plan: Plan, a: Matrix, b: Matrix, c: Matrix, *, k: int, alpha: Scalar, beta: Scalar
 ) -> Product:
     """C = alpha A B + beta C, or its transpose if C's columns are the contiguous lines."""
     if c.across:
@@ -51,15 +57,15 @@ def oriented(
         b=right,
         c=c,
         k=k,
-        alpha=plan.element.number(alpha if k else 0),
-        beta=plan.element.number(beta),
+        alpha=alpha if k else ZERO,
+        beta=beta,
         listed=bool(plan.table),
     )
 
 
 def tile_program(plan: Plan, files: Sequence[str], key: str, **defines: int) -> Program:
     """The program of kernels that keep their sums in the register tile of gemm_tile.cl."""
-    p = plan.parameters(key)
+    p = ParameterSet(vars(plan.parameters(key)) | defines)
     rows, columns = tile_sides(p)
     return plan.program(
         ["gemm_common", "gemm_tile", *files],
@@ -68,5 +74,21 @@ def tile_program(plan: Plan, files: Sequence[str], key: str, **defines: int) -> 
         MT=rows,
         NT=columns,
         packed="real",
+        WRITES_WHOLE_TILES=int(key != "GemmDirect"),  # which would only take longer to build
         **defines,
+    )
+
+
+def launch_unpack(plan: Plan, program: Program, job: Product, *, parts: int, partials: int) -> None:
+    """Adds up the parts of a split sum, which lie in the workspace from `partials` on."""
+    group = int(dict(program.defines)["UNPACK_WGS"])
+    slices = math.gcd(group, 1 << (parts // _PARTS_PER_SLICE).bit_length(), _MOST_SLICES)
+    across = 1 if group == 1 else ceil_div(job.c.length, group // slices)
+    plan.launch(
+        program,
+        "gemm_unpack",
+        groups=(across, job.c.lines, job.c.batch),
+        group_size=(group,),
+        slots=[job.c.slot, WORKSPACE, job.table_slot],
+        values=[*job.values(parts), partials, slices],
     )

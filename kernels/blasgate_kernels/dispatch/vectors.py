@@ -4,7 +4,8 @@ import struct
 from collections.abc import Sequence
 from enum import IntEnum
 
-from blasgate_kernels.plan import NOTHING, TABLE, WORKSPACE, Plan, ceil_div, splits
+from blasgate_kernels.plan import NOTHING, TABLE, WORKSPACE, Plan, Value, ceil_div, splits
+from blasgate_kernels.scalars import ONE, ZERO, Scalar
 from blasgate_kernels.views import Vector
 
 ELEMENTWISE_FAMILIES = ("Vector",)
@@ -44,7 +45,7 @@ def _elementwise(
     views: Sequence[Vector],
     *,
     slots: Sequence[int],
-    values: Sequence[bytes | int],
+    values: Sequence[Value],
 ) -> None:
     n, batch = views[0].n, views[0].batch
     if n == 0 or batch == 0:
@@ -67,22 +68,21 @@ def combine(
     x: Vector,
     z: Vector,
     *,
-    alpha: complex = 1,
-    beta: complex = 0,
+    alpha: Scalar = ONE,
+    beta: Scalar = ZERO,
     y: Vector | None = None,
 ) -> None:
     """z = alpha x y + beta z, or as much of that as the mode has."""
-    if alpha == 0 and beta == 1:
+    if alpha.is_zero and beta.is_one:
         return
     y = y or x
     listed = bool(plan.table)
-    number = plan.element.number
     _elementwise(
         plan,
         "combine",
         [x, y, z],
         slots=[x.slot, y.slot, z.slot, TABLE if listed else NOTHING],
-        values=[x.struct, y.struct, z.struct, number(alpha), number(beta), mode, listed],
+        values=[x.struct, y.struct, z.struct, alpha, beta, mode, listed],
     )
 
 
@@ -92,18 +92,17 @@ def rotate(
     x: Vector,
     y: Vector,
     *,
-    cosine: float = 0,
-    sine: float = 0,
+    cosine: Scalar = ZERO,
+    sine: Scalar = ZERO,
     param: Vector | None = None,
 ) -> None:
     """Replaces x and y by two combinations of them."""
-    real = plan.element.real
     _elementwise(
         plan,
         "rotate",
         [x, y],
         slots=[x.slot, y.slot, param.slot if param else NOTHING],
-        values=[x.struct, y.struct, param.offset if param else 0, real(cosine), real(sine), mode],
+        values=[x.struct, y.struct, param.offset if param else 0, cosine, sine, mode],
     )
 
 
@@ -117,7 +116,7 @@ def reduce(
     absolute: bool = False,
     negate: bool = False,
     narrow: bool = False,
-    bias: float = 0,
+    bias: Scalar = ZERO,
 ) -> None:
     """Folds x, or x and y, into one element. reduce.cl says what the flags mean."""
     y = y or x
@@ -132,7 +131,7 @@ def reduce(
         groups=(parts,),
         group_size=(p.WGS,),
         slots=[x.slot, y.slot, result.slot, WORKSPACE if parts > 1 else NOTHING],
-        values=[x.n, x.struct, y.struct, options, plan.element.real(bias)],
+        values=[x.n, x.struct, y.struct, options, bias],
     )
     if parts > 1:
         plan.reserve(3 * parts, plan.element.real_size)
@@ -142,5 +141,5 @@ def reduce(
             groups=(1,),
             group_size=(p.WGS,),
             slots=[result.slot, WORKSPACE],
-            values=[parts, options, plan.element.real(bias)],
+            values=[parts, options, bias],
         )

@@ -3,7 +3,7 @@
 Cases are generated from the order of the families, of their parameters and of the values.
 """
 
-from blasgate_kernels.families import matvec, moves, products, solves, vectors
+from blasgate_kernels.families import fused, matvec, moves, products, solves, vectors
 
 FAMILIES = {
     family.name: family
@@ -14,6 +14,7 @@ FAMILIES = {
         matvec.GEMV_ROUTINE,
         matvec.GEMV_DOT,
         matvec.GEMV_AXPY,
+        matvec.GEMV_MIRRORED,
         matvec.RANK,
         solves.TRSV,
         solves.TRSM,
@@ -23,6 +24,10 @@ FAMILIES = {
         products.GEMM_DIRECT,
         products.GEMM,
         products.GEMM_TENSOR,
+        fused.GEMM_FUSED,
+        fused.GEMM_MMA,
+        fused.GEMM_WGMMA,
+        fused.GEMM_TINY,
     )
 }
 

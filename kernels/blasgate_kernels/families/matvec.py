@@ -132,6 +132,34 @@ GEMV_AXPY = Family(
 )
 
 
+def _mirrored_memory(p: ParameterSet, element: Element) -> int:
+    numbers = max(p.ROWS * (p.LANES + 1), p.LANES * p.WPT * p.VW)
+    return p.LINES * numbers * element.number_size
+
+
+def _mirrored_rules(p: ParameterSet, element: Element) -> Rules:
+    return width_rules(p, element) | {
+        "WPT to be at most 8 unless LANES is 1": p.LANES == 1 or p.WPT <= 8
+    }
+
+
+_MIRRORED_SPACE = {name: values for name, values in _AXPY_SPACE.items() if name != "ALIGN"}
+GEMV_MIRRORED = Family(
+    "GemvMirrored",
+    _MIRRORED_SPACE,
+    kernels=("gemv_mirrored",),
+    defaults=smallest(_MIRRORED_SPACE),
+    rules=_mirrored_rules,
+    work_group=grid_group,
+    local_memory=_mirrored_memory,
+    edges=_axpy_edges,
+    tiles=grid_sides,
+    set_count=3,
+    quick_space={**GEMV_AXPY.quick_space, "VW": (1, 2, 4)},
+    forces=_FORCE_FAST,
+)
+
+
 def _rank_edges(p: ParameterSet) -> tuple[int, ...]:
     return p.VW, p.LANES * p.WPT * p.VW
 

@@ -11,9 +11,11 @@ SKINNY_SIDE = 64
 # With m*n below this, it takes the row Gemm.small.
 SMALL_AREA = 1536**2
 
-_FORCE_INDIRECT = {"GemmRoutine": {"MIN_INDIRECT_SIZE": 0}}
-_FORCE_DIRECT = {"GemmRoutine": {"MIN_INDIRECT_SIZE": 100000}}
-_TILE_SPACE = {
+_NEVER_FUSED = {"MAX_FUSED_SIDE": 0, "TINY_SIDE": 0}
+_FORCE_INDIRECT = {"GemmRoutine": {"MIN_INDIRECT_SIZE": 0, **_NEVER_FUSED}}
+_FORCE_DIRECT = {"GemmRoutine": {"MIN_INDIRECT_SIZE": 100000, **_NEVER_FUSED}}
+FORCE_FUSED = {"GemmRoutine": {"MIN_FUSED_SIZE": 0, "MAX_FUSED_SIDE": 100000, "TINY_SIDE": 0}}
+TILE_SPACE = {
     "TM": powers(1, 32),
     "TN": powers(1, 32),
     "MR": (1, 2, 3, 4, 6, 8, 12, 16),
@@ -22,7 +24,7 @@ _TILE_SPACE = {
     "VW": powers(1, 16),
     "KT": powers(4, 64),
 }
-_QUICK_TILE = {
+QUICK_TILE = {
     "TM": (1, 3, 4),
     "TN": (1, 3, 4),
     "MR": (1, 3, 4),
@@ -38,7 +40,7 @@ def tile_sides(p: ParameterSet) -> tuple[int, int]:
     return p.TM * p.MR, p.TN * p.NV * p.VW
 
 
-def _tile_rules(p: ParameterSet, element: Element) -> Rules:
+def tile_rules(p: ParameterSet, element: Element) -> Rules:
     sums = p.MR * p.NV * p.VW * element.number_size
     return vector_widths(p, "VM", "VW") | {
         "VM to divide MR": p.MR % p.VM == 0,
@@ -68,10 +70,17 @@ def _tile_relations(p: ParameterSet) -> tuple[bool, ...]:
 
 
 def _threshold_edges(p: ParameterSet) -> tuple[int, ...]:
-    return p.MIN_INDIRECT_SIZE, 2 * p.MIN_INDIRECT_SIZE, p.THIN_SIDE
+    packing = p.MIN_INDIRECT_SIZE, 2 * p.MIN_INDIRECT_SIZE, p.THIN_SIDE
+    return *packing, p.MIN_FUSED_SIZE, 2 * p.MIN_FUSED_SIZE, p.MAX_FUSED_SIDE, p.TINY_SIDE
 
 
-_THRESHOLD_SPACE = {"MIN_INDIRECT_SIZE": THRESHOLDS, "THIN_SIDE": (0, 16, 32)}
+_THRESHOLD_SPACE = {
+    "MIN_INDIRECT_SIZE": THRESHOLDS,
+    "THIN_SIDE": (0, 16, 32),
+    "MIN_FUSED_SIZE": THRESHOLDS[:8],
+    "MAX_FUSED_SIDE": (0, *powers(32, 4096)),
+    "TINY_SIDE": (0, 8, 16, 32),
+}
 GEMM_ROUTINE = Family(
     "GemmRoutine",
     _THRESHOLD_SPACE,
@@ -79,7 +88,14 @@ GEMM_ROUTINE = Family(
     headroom=1024,
     edges=_threshold_edges,
     set_count=3,
-    quick_space={"MIN_INDIRECT_SIZE": (3, 6, 9), "THIN_SIDE": (0, 16)},
+    quick_space={
+        "MIN_INDIRECT_SIZE": (3, 6, 9),
+        "THIN_SIDE": (0, 16),
+        "MIN_FUSED_SIZE": (4, 7),
+        "MAX_FUSED_SIDE": (0, 5),
+        "TINY_SIDE": (0, 3),
+    },
+    added={"MIN_FUSED_SIZE": 0, **_NEVER_FUSED},
     is_threshold=True,
 )
 
@@ -100,15 +116,15 @@ def _direct_edges(p: ParameterSet) -> tuple[int, ...]:
 
 GEMM_DIRECT = Family(
     "GemmDirect",
-    _TILE_SPACE,
+    TILE_SPACE,
     kernels=("gemm_direct",),
-    defaults=smallest(_TILE_SPACE),
-    rules=_tile_rules,
+    defaults=smallest(TILE_SPACE),
+    rules=tile_rules,
     work_group=_direct_group,
     local_memory=_direct_memory,
     edges=_direct_edges,
     set_count=3,
-    quick_space=_QUICK_TILE,
+    quick_space=QUICK_TILE,
     tiles=tile_sides,
     relations=_tile_relations,
     forces=_FORCE_DIRECT,
@@ -116,7 +132,7 @@ GEMM_DIRECT = Family(
 
 
 def _indirect_rules(p: ParameterSet, element: Element) -> Rules:
-    return _tile_rules(p, element) | {"KT to divide KP": p.KP % p.KT == 0}
+    return tile_rules(p, element) | {"KT to divide KP": p.KP % p.KT == 0}
 
 
 def _indirect_group(p: ParameterSet) -> int:
@@ -137,7 +153,7 @@ def _indirect_edges(p: ParameterSet) -> tuple[int, ...]:
 
 _INDIRECT_SPACE = {
     "STAGED": (0, 1),
-    **_TILE_SPACE,
+    **TILE_SPACE,
     **_PACK_SPACE,
     "GROUPS": powers(1, 512),
     "CHUNK": powers(16, 512),
@@ -153,7 +169,7 @@ GEMM = Family(
     shapes=("small", "skinny"),
     edges=_indirect_edges,
     set_count=6,
-    quick_space={**_QUICK_TILE, **QUICK_SPLIT, "KP": (8, 16), "PACK_WGS": (1, 12, 32)},
+    quick_space={**QUICK_TILE, **QUICK_SPLIT, "KP": (8, 16), "PACK_WGS": (1, 12, 32)},
     implementation="STAGED",
     tiles=tile_sides,
     relations=_tile_relations,

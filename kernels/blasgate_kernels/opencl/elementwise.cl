@@ -28,9 +28,10 @@ INLINE void combine_one(global const stored* x, global const stored* y, global s
 }
 
 // The second dimension of the grid runs over a batch, or over the lines of a matrix.
-kernel GROUP(WGS, 1) void FORM(combine)(
+kernel GROUP(WGS, 1) void FORM(combine)(SCALAR_BUFFERS
     global const stored* x, global const stored* y, global stored* z, global const Item* items,
-    int n, Vector xv, Vector yv, Vector zv, number alpha, number beta, int mode, int listed) {
+    int n, Vector xv, Vector yv, Vector zv, SCALAR(alpha), SCALAR(beta), int mode, int listed) {
+  READ(alpha); READ(beta);
   const int member = get_group_id(1);
   if (listed) alpha = items[member].alpha;
   x += listed ? items[member].offset[0] : xv.offset + member * xv.stride;
@@ -46,10 +47,11 @@ kernel GROUP(WGS, 1) void FORM(combine)(
 #define GIVENS 1    // by cosine and sine
 #define MODIFIED 2  // by the five values of rotmg
 
-kernel GROUP(WGS, 1) void FORM(rotate)(
+kernel GROUP(WGS, 1) void FORM(rotate)(SCALAR_BUFFERS
     global stored* x, global stored* y, global const stored* param,
-    int n, Vector xv, Vector yv, int param_offset, real cosine, real sine, int mode) {
-  real xx = cosine, xy = sine, yx = -sine, yy = cosine;
+    int n, Vector xv, Vector yv, int param_offset, SCALAR(cosine), SCALAR(sine), int mode) {
+  READ(cosine); READ(sine);
+  real xx = real_part(cosine), xy = real_part(sine), yx = -xy, yy = xx;
   if (mode == MODIFIED) {
     param += param_offset;
     const real flag = real_part(load(param));

@@ -1,13 +1,37 @@
 // What all matrix products share: C = alpha A B' + beta C, with A m by k, B n by k and C's rows
 // contiguous. A group computes an MT by NT tile. The grid's third dimension runs over the batch.
 
-typedef struct { Matrix a, b, c; int k, listed, splits, first_item; } Product;
-typedef struct { number alpha, beta; Matrix a, b, c; } Member;
+// The elements of one of C's rows lie `c_step` apart, which is 1 unless C is seen transposed.
+typedef struct { Matrix a, b, c; int k, listed, splits, first_item, c_step; } Product;
+typedef struct { number alpha, beta; Matrix a, b, c; int c_step; } Member;
 
-#define SCALARS global const Item* items, Product p, number alpha, number beta
+// What C holds.
+#if WIDE_OUTPUT
+#define result float
+#define load_result(p) (*(p))
+#define store_result(p, value) (*(p) = (value))
+#define load_results(p) VLOAD(0, p)
+#define store_results(p, value) VSTORE(value, 0, p)
+#else
+#define result stored
+#define load_result load
+#define store_result store
+#define load_results load_vec
+#define store_results store_vec
+#endif
 
-INLINE Member batch_member(SCALARS, int index) {
-  Member m = {alpha, beta, p.a, p.b, p.c};
+#define PRODUCT global const Item* items, Product p, SCALAR(alpha), SCALAR(beta)
+#define MEMBER(index) batch_member(items, p, VALUE(alpha), VALUE(beta), index)
+
+// When there are too few tiles to fill the device, k is split too, and gemm_unpack adds the parts.
+#define PARTIAL_PITCH(p) round_up(p.c.length, PARTIAL_STEP)
+#define OWN_PARTIALS (partials + partials_offset + get_group_id(2) * p.c.lines * PARTIAL_PITCH(p))
+#define FUSED_ARGUMENTS                                                                  \
+  SCALAR_BUFFERS global const stored* a, global const stored* b, global result* c,       \
+  global number* partials, PRODUCT, int partials_offset
+
+INLINE Member batch_member(global const Item* items, Product p, number alpha, number beta, int index) {
+  Member m = {alpha, beta, p.a, p.b, p.c, p.c_step};
 #ifdef LIST_IN_PIECES  // only then, since this line makes gemm_local 55% slower on an H200
   items += p.first_item;
 #endif
@@ -21,8 +45,17 @@ INLINE Member batch_member(SCALARS, int index) {
   return m;
 }
 
-INLINE bool tile_is_written(Matrix c, int top, int left) {
-  return left - (top + MT - 1) <= c.above && top - (left + NT - 1) <= c.below;
+// The group's first column and row. Successive groups stay within a band of rows, so that those
+// which run together share much of both factors.
+INLINE int2 tile_corner(void) {
+  const uint band = 16, down = get_num_groups(0), across = get_num_groups(1);
+  const uint turn = get_group_id(1) * down + get_group_id(0), within = turn % (band * across);
+  const uint first = turn / (band * across) * band, height = min(down - first, band);
+  return (int2)(within / height * NT, (first + within % height) * MT);
+}
+
+INLINE bool is_written(Matrix c, int top, int rows, int left, int columns) {
+  return left - (top + rows - 1) <= c.above && top - (left + columns - 1) <= c.below;
 }
 
 // Narrows a span of k to where these rows of a triangular factor are not zero.
@@ -34,10 +67,15 @@ INLINE Span nonzero_depth(Span depth, Matrix m, int top, int rows) {
   return depth;
 }
 
-// The part of k that this tile sums, from a multiple of KT on.
+// The part of k that a block of C sums.
+INLINE Span block_depth(Product p, Member m, int top, int rows, int left, int columns) {
+  const Span all = {0, equal(m.alpha, ZERO) || !is_written(m.c, top, rows, left, columns) ? 0 : p.k};
+  return nonzero_depth(nonzero_depth(all, m.a, top, rows), m.b, left, columns);
+}
+
+// The share of that for one of a tile's groups, from a multiple of KT on.
 INLINE Span tile_depth(Product p, Member m, int top, int left, int split) {
-  Span depth = {0, equal(m.alpha, ZERO) || !tile_is_written(m.c, top, left) ? 0 : p.k};
-  depth = nonzero_depth(nonzero_depth(depth, m.a, top, MT), m.b, left, NT);
+  Span depth = block_depth(p, m, top, MT, left, NT);
   depth.from = depth.from / KT * KT;
   return share(depth, split, p.splits, KT);
 }
@@ -80,10 +118,7 @@ INLINE void stage(local real* tile, const int pitch, Matrix m, global const stor
                   int front, const int rows, const int depth, int thread, const int threads) {
 #define PUT(value) put(tile + k * PARTS * pitch + row, pitch, value)
   const bool off_diagonal = top >= front + depth || front >= top + rows;
-  if (m.mirror && off_diagonal && !holds(m, m.across ? front : top, m.across ? top : front)) {
-    m.across = !m.across;
-    m.conjugate ^= m.mirror == HERMITIAN;
-  }
+  if (off_diagonal) m = facing(m, top, front);
   const int line = m.across ? front : top, lines = m.across ? depth : rows;
   const int position = m.across ? top : front, positions = m.across ? rows : depth;
   const bool plain = (off_diagonal || !(m.mirror || m.unit)) &&
@@ -95,7 +130,7 @@ INLINE void stage(local real* tile, const int pitch, Matrix m, global const stor
   if (QUICKLY && plain && lines <= lines_left && positions <= positions_left) {
     if (m.across) { EACH(k, depth, row, rows, PUT(FETCH(k, row))) }
     else { EACH(row, rows, k, depth, PUT(FETCH(row, k))) }
-  } else if (QUICKLY && !(m.mirror || m.unit) && m.below >= m.lines - 1 && m.above >= m.length - 1) {
+  } else if (QUICKLY && holds_all(m)) {
     if (m.across) { EACH(k, depth, row, rows, PUT(FETCH_INSIDE(k, row))) }
     else { EACH(row, rows, k, depth, PUT(FETCH_INSIDE(row, k))) }
   } else {
@@ -106,11 +141,11 @@ INLINE void stage(local real* tile, const int pitch, Matrix m, global const stor
   }
 }
 
-INLINE void write_element(global stored* c, Member m, int row, int column, number sum) {
+INLINE void write_element(global result* c, Member m, int row, int column, number sum) {
   if (row >= m.c.lines || column >= m.c.length || !holds(m.c, row, column)) return;
-  c += line_start(m.c, row) + column;
+  c += line_start(m.c, row) + (long)column * m.c_step;
   const bool real_only = m.c.mirror == HERMITIAN && row == column;
   number value = equal(m.alpha, ZERO) ? ZERO : times(m.alpha, sum);
-  if (!equal(m.beta, ZERO)) value += scaled(m.beta, real_only ? without_imaginary(load(c)) : load(c));
-  store(c, real_only ? without_imaginary(value) : value);
+  if (!equal(m.beta, ZERO)) value += scaled(m.beta, real_only ? without_imaginary(load_result(c)) : load_result(c));
+  store_result(c, real_only ? without_imaginary(value) : value);
 }

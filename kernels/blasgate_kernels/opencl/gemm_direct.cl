@@ -3,12 +3,11 @@
 // Padding by a vector keeps rows aligned, and transposing writes off one memory bank.
 #define A_PITCH (MT + VM)
 #define B_PITCH (NT + VW)
-// One work-item alone needs no barrier, and PoCL 5's compiler crashes if it has one here.
-#define SHARE_TILES if (THREADS > 1) BARRIER
+#define SHARE_TILES SYNCHRONISE(THREADS)
 
-kernel GROUP(TN, TM) void gemm_direct(
-    global const stored* a, global const stored* b, global stored* c, SCALARS) {
-  const Member m = batch_member(items, p, alpha, beta, get_group_id(2));
+kernel GROUP(TN, TM) void gemm_direct(SCALAR_BUFFERS
+    global const stored* a, global const stored* b, global result* c, PRODUCT) {
+  const Member m = MEMBER(get_group_id(2));
   const int top = get_group_id(0) * MT, left = get_group_id(1) * NT;
   const int thread = get_local_id(1) * TN + get_local_id(0);
   const Span depth = tile_depth(p, m, top, left, 0);

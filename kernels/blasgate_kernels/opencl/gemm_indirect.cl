@@ -1,15 +1,14 @@
-// The main kernels of the indirect path, on packed panels. When there are too few tiles to fill
-// the device, k is split as well, and gemm_unpack adds the parts and copies them back into C.
+// The main kernels of the indirect path, on packed panels.
 
 #define MAIN_ARGUMENTS \
-  global const real* restrict panels, global stored* c, global number* partials, SCALARS, \
+  SCALAR_BUFFERS global const real* restrict panels, global result* c, global number* partials, PRODUCT, \
   int partials_offset, int panels_offset
 
 #define BEGIN_TILE                                                                              \
   const int member = get_group_id(2) / p.splits, members = get_num_groups(2) / p.splits;        \
   const int top = get_group_id(0) * MT, left = get_group_id(1) * NT;                            \
   const Span depth =                                                                            \
-      tile_depth(p, batch_member(items, p, alpha, beta, member), top, left, get_group_id(2) % p.splits); \
+      tile_depth(p, MEMBER(member), top, left, get_group_id(2) % p.splits); \
   panels += panels_offset;                                                                      \
   global const real* a =                                                                        \
       panels + panel_start(p, member, members, true, get_group_id(0)) + (long)depth.from * PARTS * MT;  \
@@ -18,11 +17,7 @@
   Sums sums;                                                                                    \
   EACH_SUM sums[part][r][v] = 0;
 
-#define PARTIAL_PITCH(p) round_up(p.c.length, NT)
-#define END_TILE                                                                         \
-  write_tile(c, batch_member(items, p, alpha, beta, member), top, left, sums,            \
-             partials + partials_offset + get_group_id(2) * p.c.lines * PARTIAL_PITCH(p), \
-             PARTIAL_PITCH(p), p.splits > 1);
+#define END_TILE write_tile(c, MEMBER(member), top, left, sums, OWN_PARTIALS, PARTIAL_PITCH(p), p.splits > 1);
 
 #if !STAGED
 // Straight from the panels into registers: for devices whose caches do the staging.
@@ -72,17 +67,3 @@ kernel GROUP(TN, TM) void gemm_local(MAIN_ARGUMENTS) {
   END_TILE
 }
 #endif
-
-kernel GROUP(PACK_WGS, 1) void gemm_unpack(
-    global stored* c, global const number* partials, SCALARS, int partials_offset) {
-  const int row = get_group_id(1), member = get_group_id(2);
-  const Member m = batch_member(items, p, alpha, beta, member);
-  const long plane = (long)p.c.lines * PARTIAL_PITCH(p);
-  partials += partials_offset + member * p.splits * plane + (long)row * PARTIAL_PITCH(p);
-  const Span span = held(m.c, row);
-  for (int column = span.from + get_global_id(0); column < span.to; column += get_global_size(0)) {
-    number sum = ZERO;
-    for (int split = 0; split < p.splits; split++) sum += partials[split * plane + column];
-    write_element(c, m, row, column, sum);
-  }
-}

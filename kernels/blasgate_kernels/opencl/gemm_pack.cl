@@ -27,12 +27,12 @@ INLINE void write_slab(local real* tile, const int rows, bool of_a, global packe
 #endif
 }
 
-kernel GROUP(PACK_WGS, 1) void gemm_pack(
-    global const stored* a, global const stored* b, global packed* panels, SCALARS,
+kernel GROUP(PACK_WGS, 1) void gemm_pack(SCALAR_BUFFERS
+    global const stored* a, global const stored* b, global packed* panels, PRODUCT,
     int panels_offset, Origin origin) {
   local real tile[KP * PARTS * ((MT > NT ? MT : NT) + 1)];
   const int member = get_group_id(2);
-  const Member m = batch_member(items, p, alpha, beta, member);
+  const Member m = MEMBER(member);
   const bool of_a = get_group_id(1) < PANELS_OF_A(p);
   int panel = get_group_id(1) - (of_a ? 0 : PANELS_OF_A(p)), slab = get_group_id(0);
   if (of_a ? p.a.across : p.b.across) {  // so that successive groups read on along the same lines

@@ -33,11 +33,11 @@ INLINE void fetch_slab(local fragment* to, global const fragment* from, const in
 #define EACH_BLOCK \
   UNROLLED for (int i = 0; i < FM; i++) UNROLLED for (int j = 0; j < 2 * FN; j++)
 
-kernel GROUP(THREADS, 1) void gemm_tensor(
-    global const packed* panels, global stored* c, SCALARS, int panels_offset) {
+kernel GROUP(THREADS, 1) void gemm_tensor(SCALAR_BUFFERS
+    global const packed* panels, global result* c, PRODUCT, int panels_offset) {
   const int member = get_group_id(2), top = get_group_id(0) * MT, left = get_group_id(1) * NT;
   const int lane = get_local_id(0) % 32, warp = get_local_id(0) / 32;
-  const Span depth = tile_depth(p, batch_member(items, p, alpha, beta, member), top, left, 0);
+  const Span depth = tile_depth(p, MEMBER(member), top, left, 0);
   const int slabs = (depth.to - depth.from + KT - 1) / KT;
   panels += panels_offset;
   global const fragment* a = (global const fragment*)(
@@ -84,7 +84,7 @@ kernel GROUP(THREADS, 1) void gemm_tensor(
     }
   }
 
-  const Member m = batch_member(items, p, alpha, beta, member);
+  const Member m = MEMBER(member);
   const int row = top + warp / WN * FM * 16 + lane / 4, column = left + warp % WN * FN * 16 + lane % 4 * 4;
   const bool whole = top + MT <= m.c.lines && left + NT <= m.c.length && (m.c.offset | m.c.ld) % 4 == 0 &&
                      holds(m.c, top, left + NT - 1) && holds(m.c, top + MT - 1, left);
@@ -92,10 +92,10 @@ kernel GROUP(THREADS, 1) void gemm_tensor(
     c += line_start(m.c, row) + column;
     EACH_BLOCK {
       const int e = j % 2 * 2, pair = j - j % 2;
-      global stored* target = c + (i * 16 + e * 4) * m.c.ld + pair * 8;
+      global result* target = c + (i * 16 + e * 4) * m.c.ld + pair * 8;
       const vec value = m.alpha * (vec)(sums[i][pair][e], sums[i][pair][e + 1], sums[i][pair + 1][e],
                                         sums[i][pair + 1][e + 1]);
-      store_vec(target, m.beta == 0 ? value : value + m.beta * load_vec(target));
+      store_results(target, m.beta == 0 ? value : value + m.beta * load_results(target));
     }
   } else {
     real copy[FM * 2 * FN * 4];

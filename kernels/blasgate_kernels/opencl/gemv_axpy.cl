@@ -11,6 +11,7 @@
 #endif
 
 kernel GROUP(LANES, LINES) void FORM(gemv_axpy)(GEMV_ARGUMENTS) {
+  READ(alpha); READ(beta);
   const int lane = get_local_id(0), slice = get_local_id(1), strip = get_group_id(0) * STRIP;
   const int runs = min(WPT, (am.length - strip + RUN - 1) / RUN);
   const Span touching = {max(strip - am.above, 0), min(strip + STRIP + am.below, am.lines)};

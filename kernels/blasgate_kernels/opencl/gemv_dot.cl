@@ -2,6 +2,7 @@
 // x has an increment of 1. conj(A) x is computed as conj(A conj(x)).
 
 kernel GROUP(LANES, LINES) void FORM(gemv_dot)(GEMV_ARGUMENTS) {
+  READ(alpha); READ(beta);
   const int lane = get_local_id(0);
   const int top = (get_group_id(0) * LINES + get_local_id(1)) * ROWS;
   const int first = min(top, am.lines - 1), last = min(top + ROWS, am.lines) - 1;

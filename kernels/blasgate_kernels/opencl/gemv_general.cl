@@ -1,8 +1,9 @@
 // y = alpha A x + beta y for any storage in one launch, and the last step of the fast kernels.
 
-kernel GROUP(LANES, LINES) void gemv_general(
+kernel GROUP(LANES, LINES) void gemv_general(SCALAR_BUFFERS
     global const stored* a, global const stored* x, global stored* y,
-    Matrix am, Vector xv, Vector yv, number alpha, number beta) {
+    Matrix am, Vector xv, Vector yv, SCALAR(alpha), SCALAR(beta)) {
+  READ(alpha); READ(beta);
   const int lane = get_local_id(0), row = get_global_id(1);
   const int rows = am.across ? am.length : am.lines;
   const bool hermitian = am.mirror == HERMITIAN;
@@ -43,11 +44,18 @@ kernel GROUP(LANES, LINES) void gemv_general(
 #define TOGETHER (LANES == 1 ? 1 : 32)
 
 // Adds up the fast kernels' partial sums, and the diagonal that they leave out of a triangle.
-kernel GROUP(LANES * LINES, 1) void gemv_finish(
+kernel GROUP(LANES * LINES, 1) void gemv_finish(SCALAR_BUFFERS
     global const stored* a, global const stored* x, global stored* y, global const number* partials,
-    Matrix am, Vector xv, Vector yv, number alpha, number beta, int rows, int slots, int diagonal) {
+    Matrix am, Vector xv, Vector yv, SCALAR(alpha), SCALAR(beta), int rows, int slots, int diagonal,
+    int strip) {
+  READ(alpha); READ(beta);
   const int row = get_global_id(0);
   if (row >= rows) return;
+  if (strip) {  // gemv_mirrored adds a slot for each strip that this line meets off the diagonal
+    const Span span = held(am, row);
+    const int from = span.from + (am.below == 0), to = span.to - (am.below != 0);
+    if (from < to) slots += (to - 1) / strip - from / strip + 1;
+  }
   number sum = ZERO;
   for (int slot = 0; slot < slots; slot += TOGETHER) {
     UNROLLED for (int s = slot; s < slot + TOGETHER; s++) sum += s < slots ? partials[s * rows + row] : ZERO;

@@ -10,6 +10,14 @@
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+// One work-item alone needs no barrier, and PoCL 5's compiler crashes on some that it has.
+#define SYNCHRONISE(work_items) if ((work_items) > 1) BARRIER
+// After a loop with a barrier that has no round, PoCL runs the rest twice for the first work-item.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define END_OF_ROUNDS SYNCHRONISE(THREADS)
+#else
+#define END_OF_ROUNDS
+#endif
 
 // Only CPUs gain from it. OpenCL's own prefetch() does nothing on them.
 #if defined(__x86_64__) || defined(__aarch64__)

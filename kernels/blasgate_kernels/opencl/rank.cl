@@ -3,9 +3,10 @@
 
 #define AT(view, j) (view.offset + (WIDTH == 1 ? (j) * view.inc : (j)))
 
-kernel GROUP(LANES, LINES) void FORM(rank_update)(
+kernel GROUP(LANES, LINES) void FORM(rank_update)(SCALAR_BUFFERS
     global stored* restrict a, global const stored* x, global const stored* y, Matrix am,
-    Vector xv, Vector yv, number alpha, number beta, int flip_line, int flip_position, int twice) {
+    Vector xv, Vector yv, SCALAR(alpha), SCALAR(beta), int flip_line, int flip_position, int twice) {
+  READ(alpha); READ(beta);
   const int i = get_global_id(1);
   if (i >= am.lines) return;
   const Span span = held(am, i);

@@ -121,9 +121,10 @@ INLINE void write_result(global uchar* result, Options o, Partial p, real bias) 
 #define AT(view, i) (view.offset + (WIDTH == 1 ? (i) * view.inc : (i)))
 #define STEP (WGS * WIDTH)
 
-kernel GROUP(WGS, 1) void FORM(reduce)(
+kernel GROUP(WGS, 1) void FORM(reduce)(SCALAR_BUFFERS
     global const stored* x, global const stored* y, global uchar* result, global Partial* partials,
-    int n, Vector xv, Vector yv, Options o, real bias) {
+    int n, Vector xv, Vector yv, Options o, SCALAR(bias)) {
+  READ(bias);
   const int lane = get_local_id(0);
   const Span all = {0, n}, own = share(all, get_group_id(0), get_num_groups(0), STEP);
   Running running[UNROLL];
@@ -147,18 +148,19 @@ kernel GROUP(WGS, 1) void FORM(reduce)(
   folded[lane] = mine;
   FOLD(merge, folded + lane, lane, WGS, 1)
   if (lane == 0) {
-    if (get_num_groups(0) == 1) write_result(result, o, folded[0], bias);
+    if (get_num_groups(0) == 1) write_result(result, o, folded[0], real_part(bias));
     else partials[get_group_id(0)] = folded[0];
   }
 }
 
-kernel GROUP(WGS, 1) void reduce_finish(
-    global uchar* result, global const Partial* partials, int count, Options o, real bias) {
+kernel GROUP(WGS, 1) void reduce_finish(SCALAR_BUFFERS
+    global uchar* result, global const Partial* partials, int count, Options o, SCALAR(bias)) {
+  READ(bias);
   const int lane = get_local_id(0);
   Partial mine = settle(start());
   for (int i = lane; i < count; i += WGS) mine = merge(mine, partials[i]);
   local Partial folded[WGS];
   folded[lane] = mine;
   FOLD(merge, folded + lane, lane, WGS, 1)
-  if (lane == 0) write_result(result, o, folded[0], bias);
+  if (lane == 0) write_result(result, o, folded[0], real_part(bias));
 }

@@ -1,29 +1,39 @@
-// Substitution on one diagonal block of at most BLOCK rows, a work-item per row.
-// Rows are counted in the order in which they are solved.
+// A x = b by substitution in one work-item, along the lines of A. It suits a CPU, at any size.
 
-kernel GROUP(BLOCK, 1) void solve_vector(
-    global const stored* a, global stored* x, Matrix am, Vector xv, int forward) {
-  const int n = am.lines, own = get_local_id(0), row = forward ? own : n - 1 - own;
-  const bool inside = own < n;
-  x += xv.offset + (inside ? row : 0) * xv.inc;
-  number rest = inside ? load(x) : ZERO;
-  const number diagonal = inside ? element(am, a, row, row) : ONE;
-  local number solved[BLOCK];
-  number factors[AHEAD], next[AHEAD];
-  // Loading a round ahead keeps memory latency out of the chain of dependent steps.
-  for (int base = -AHEAD; base < n; base += AHEAD) {
-    UNROLLED for (int s = 0; s < AHEAD; s++) {
-      const int step = base + AHEAD + s, column = forward ? step : n - 1 - step;
-      const int line = am.across ? column : row, position = am.across ? row : column;
-      const bool needed = inside && step < own && holds(am, line, position);
-      next[s] = needed ? load(a + line_start(am, line) + position) : ZERO;
+kernel GROUP(1, 1) void solve_vector(SOLVE_ARGUMENTS) {
+  const int n = am.lines, direction = forward ? 1 : -1;
+  b += bv.offset;
+  ROLLED for (int turn = 0; turn < n; turn++) {
+    const int i = forward ? turn : n - 1 - turn;
+    global const stored* line = a + line_start(am, i);
+    const long ahead = line_start(am, i + 2 * direction) - line_start(am, i);
+    Span span = held(am, i);
+    if (am.below == 0) span.from = i + 1;
+    else span.to = i;
+    // Vectors lie at fixed places in x, so that each load finds the store of the line before whole.
+    const int from = bv.down == 1 ? min(round_up(span.from, WIDTH), span.to) : span.to;
+    const int to = max(span.to / WIDTH * WIDTH, from);
+    const number diagonal = am.unit ? ONE : conjugate_if(am.conjugate, load(line + i));
+    PREFETCH(line + ahead + span.from);
+    PREFETCH(line + ahead + span.to);
+    number own = load(b + i * bv.down);
+#define EACH_SINGLE(body)                                           \
+  ROLLED for (int j = span.from; j < from; j++) { body; }           \
+  ROLLED for (int j = to; j < span.to; j++) { body; }
+#define EACH_RUN(body) ROLLED for (int j = from; j < to; j += WIDTH) { PREFETCH(line + ahead + j); body; }
+#define FACTOR conjugate_if(am.conjugate, load(line + j))
+#define FACTORS conjugate_vec_if(am.conjugate, load_vec(line + j))
+    if (!am.across) {
+      vec sum = 0;
+      EACH_RUN(sum += times_vec(FACTORS, load_vec(b + j)))
+      if (from < to) own -= sum_lanes(sum);
+      EACH_SINGLE(own = minus_product(own, FACTOR, load(b + j * bv.down)))
     }
-    UNROLLED for (int s = 0; s < AHEAD; s++) {
-      if (own == base + s) solved[own] = am.unit ? rest : divide(rest, diagonal);
-      BARRIER;
-      if (base >= 0 && own > base + s) rest -= times(factors[s], solved[base + s]);
+    if (!am.unit) own = quotient(own, divisor_of(diagonal));
+    store(b + i * bv.down, own);
+    if (am.across) {
+      EACH_SINGLE(store(b + j * bv.down, minus_product(load(b + j * bv.down), FACTOR, own)))
+      EACH_RUN(store_vec(b + j, load_vec(b + j) - scale_vec(FACTORS, own)))
     }
-    UNROLLED for (int s = 0; s < AHEAD; s++) factors[s] = conjugate_if(am.conjugate, next[s]);
   }
-  if (inside) store(x, solved[own]);
 }

@@ -1,7 +1,8 @@
 // B[j][i] = alpha A[i][j] in terms of lines, through a tile so that both sides stream.
 
-kernel GROUP(LANES, LINES) void transpose(
-    global const stored* restrict a, global stored* restrict b, Matrix am, Matrix bm, number alpha) {
+kernel GROUP(LANES, LINES) void transpose(SCALAR_BUFFERS
+    global const stored* restrict a, global stored* restrict b, Matrix am, Matrix bm, SCALAR(alpha)) {
+  READ(alpha);
   const int top = get_group_id(1) * TILE, left = get_group_id(0) * TILE;
   const int height = min(am.lines - top, TILE), width = min(am.length - left, TILE);
   const int lane = get_local_id(0), slice = get_local_id(1);

@@ -32,6 +32,19 @@ INLINE bool holds(Matrix m, int line, int position) {
   return position - line <= m.above && line - position <= m.below;
 }
 
+INLINE bool holds_all(Matrix m) {
+  return !m.unit && !m.mirror && m.below >= m.lines - 1 && m.above >= m.length - 1;
+}
+
+// The view through which an element off the diagonal is read: its mirror image, if it is not held.
+INLINE Matrix facing(Matrix m, int row, int column) {
+  if (m.mirror && !holds(m, m.across ? column : row, m.across ? row : column)) {
+    m.across = !m.across;
+    m.conjugate ^= m.mirror == HERMITIAN;
+  }
+  return m;
+}
+
 // This part's share of a span, cut at multiples of `step`.
 INLINE Span share(Span all, int part, int parts, int step) {
   const int base = all.from / step * step;

@@ -10,6 +10,7 @@ from blasgate_kernels.dispatch.vectors import (
 )
 from blasgate_kernels.plan import Plan
 from blasgate_kernels.routine import routine
+from blasgate_kernels.scalars import ONE, ZERO, Scalar
 from blasgate_kernels.views import Vector
 
 
@@ -48,17 +49,17 @@ class Level1:
 
     @routine(families=ELEMENTWISE_FAMILIES)
     @staticmethod
-    def scal(plan: Plan, x: Argument, *, alpha: complex) -> None:
+    def scal(plan: Plan, x: Argument, *, alpha: Scalar) -> None:
         """x = alpha x"""
         view = lone_vector(x, access=Access.UPDATE)
-        combine(plan, Combination.SCALE, view, view, alpha=plan.scalar("alpha", alpha))
+        combine(plan, Combination.SCALE, view, view, alpha=alpha)
 
-    @routine(families=ELEMENTWISE_FAMILIES, precisions="cz")
+    @routine(families=ELEMENTWISE_FAMILIES, precisions="cz", reals=("alpha",))
     @staticmethod
-    def rscal(plan: Plan, x: Argument, *, alpha: float) -> None:
+    def rscal(plan: Plan, x: Argument, *, alpha: Scalar) -> None:
         """x = alpha x for a real alpha (csscal, zdscal)"""
         view = lone_vector(x, access=Access.UPDATE)
-        combine(plan, Combination.STRETCH, view, view, alpha=plan.scalar("alpha", alpha, real=True))
+        combine(plan, Combination.STRETCH, view, view, alpha=alpha)
 
     @routine(families=ELEMENTWISE_FAMILIES, elementwise=True)
     @staticmethod
@@ -73,32 +74,35 @@ class Level1:
 
     @routine(families=ELEMENTWISE_FAMILIES, elementwise=True)
     @staticmethod
-    def axpy(plan: Plan, x: Argument, y: Argument, *, alpha: complex = 1) -> None:
+    def axpy(plan: Plan, x: Argument, y: Argument, *, alpha: Scalar = ONE) -> None:
         """y += alpha x"""
         source = x.vector(may_repeat=True)
         target = y.vector(source.n, access=Access.UPDATE)
-        combine(plan, Combination.ADD, source, target, alpha=plan.scalar("alpha", alpha), beta=1)
+        combine(plan, Combination.ADD, source, target, alpha=alpha, beta=ONE)
 
     @routine(families=ELEMENTWISE_FAMILIES, elementwise=True)
     @staticmethod
     def had(
-        plan: Plan, x: Argument, y: Argument, z: Argument, *, alpha: complex = 1, beta: complex = 0
+        plan: Plan,
+        x: Argument,
+        y: Argument,
+        z: Argument,
+        *,
+        alpha: Scalar = ONE,
+        beta: Scalar = ZERO,
     ) -> None:
         """z = alpha x y + beta z, element by element"""
-        alpha, beta = plan.scalar("alpha", alpha), plan.scalar("beta", beta)
         left = x.vector(may_repeat=True)
         right = y.vector(left.n, may_repeat=True)
         target = z.vector(left.n, access=output_access(beta))
         combine(plan, Combination.PRODUCT, left, target, y=right, alpha=alpha, beta=beta)
 
-    @routine(families=ELEMENTWISE_FAMILIES)
+    @routine(families=ELEMENTWISE_FAMILIES, reals=("c", "s"))
     @staticmethod
-    def rot(plan: Plan, x: Argument, y: Argument, *, c: float, s: float) -> None:
+    def rot(plan: Plan, x: Argument, y: Argument, *, c: Scalar, s: Scalar) -> None:
         """x, y = c x + s y, c y - s x for real c and s (also csrot, zdrot)"""
-        cosine = plan.scalar("c", c, real=True).real
-        sine = plan.scalar("s", s, real=True).real
         first, second = _updated_pair(x, y)
-        rotate(plan, Rotation.GIVENS, first, second, cosine=cosine, sine=sine)
+        rotate(plan, Rotation.GIVENS, first, second, cosine=c, sine=s)
 
     @routine(families=ELEMENTWISE_FAMILIES, precisions="sd")
     @staticmethod

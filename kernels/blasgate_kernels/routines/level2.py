@@ -1,20 +1,26 @@
 """Matrix-vector routines. Those that differ only in storage and symmetry share one definition."""
 
+from blasgate_kernels.annotations import Diag, Trans, Uplo
 from blasgate_kernels.arguments import Access, Argument, output_access
-from blasgate_kernels.dispatch.matvec import MATVEC_FAMILIES, matvec, triangular_matvec
+from blasgate_kernels.dispatch.matvec import (
+    MATVEC_FAMILIES,
+    MIRRORED_FAMILIES,
+    matvec,
+    triangular_matvec,
+)
 from blasgate_kernels.dispatch.rank import RANK_FAMILIES, rank_update
 from blasgate_kernels.dispatch.solve import VECTOR_SOLVE_FAMILIES, solve_vector
 from blasgate_kernels.plan import Plan
 from blasgate_kernels.routine import Method, routine
+from blasgate_kernels.scalars import ONE, ZERO, Scalar
 from blasgate_kernels.views import Matrix, Mirror
 
 _PRECISIONS = {Mirror.SYMMETRIC: "hsd", Mirror.HERMITIAN: "cz"}
 
 
 def _multiply(
-    plan: Plan, a: Matrix, x: Argument, y: Argument, *, alpha: complex, beta: complex
+    plan: Plan, a: Matrix, x: Argument, y: Argument, *, alpha: Scalar, beta: Scalar
 ) -> None:
-    alpha, beta = plan.scalar("alpha", alpha), plan.scalar("beta", beta)
     source = x.vector(a.columns)
     target = y.vector(a.rows, access=output_access(beta))
     matvec(plan, a, source, target, alpha=alpha, beta=beta)
@@ -28,9 +34,9 @@ def _general(name: str, storage: str) -> Method:
         x: Argument,
         y: Argument,
         *,
-        alpha: complex = 1,
-        beta: complex = 0,
-        trans: str = "n",
+        alpha: Scalar = ONE,
+        beta: Scalar = ZERO,
+        trans: Trans = "n",
     ) -> None:
         """y = alpha op(A) x + beta y"""
         _multiply(plan, a.matrix(storage, trans=trans), x, y, alpha=alpha, beta=beta)
@@ -39,16 +45,16 @@ def _general(name: str, storage: str) -> Method:
 
 
 def _mirrored(name: str, storage: str, mirror: Mirror) -> Method:
-    @routine(name=name, families=MATVEC_FAMILIES, precisions=_PRECISIONS[mirror])
+    @routine(name=name, families=MIRRORED_FAMILIES, precisions=_PRECISIONS[mirror])
     def method(
         plan: Plan,
         a: Argument,
         x: Argument,
         y: Argument,
         *,
-        uplo: str,
-        alpha: complex = 1,
-        beta: complex = 0,
+        uplo: Uplo,
+        alpha: Scalar = ONE,
+        beta: Scalar = ZERO,
     ) -> None:
         """y = alpha A x + beta y, from one triangle of A"""
         _multiply(plan, a.matrix(storage, uplo=uplo, mirror=mirror), x, y, alpha=alpha, beta=beta)
@@ -59,7 +65,13 @@ def _mirrored(name: str, storage: str, mirror: Mirror) -> Method:
 def _triangular(name: str, storage: str) -> Method:
     @routine(name=name, families=MATVEC_FAMILIES)
     def method(
-        plan: Plan, a: Argument, x: Argument, *, uplo: str, trans: str = "n", diag: str = "nonunit"
+        plan: Plan,
+        a: Argument,
+        x: Argument,
+        *,
+        uplo: Uplo,
+        trans: Trans = "n",
+        diag: Diag = "nonunit",
     ) -> None:
         """x = op(A) x for a triangular A"""
         triangle = a.matrix(storage, trans=trans, uplo=uplo, diag=diag)
@@ -71,7 +83,13 @@ def _triangular(name: str, storage: str) -> Method:
 def _solve(name: str, storage: str) -> Method:
     @routine(name=name, families=VECTOR_SOLVE_FAMILIES, precisions="sdcz")
     def method(
-        plan: Plan, a: Argument, x: Argument, *, uplo: str, trans: str = "n", diag: str = "nonunit"
+        plan: Plan,
+        a: Argument,
+        x: Argument,
+        *,
+        uplo: Uplo,
+        trans: Trans = "n",
+        diag: Diag = "nonunit",
     ) -> None:
         """x = op(A)^-1 x for a triangular A"""
         triangle = a.matrix(storage, trans=trans, uplo=uplo, diag=diag)
@@ -82,23 +100,21 @@ def _solve(name: str, storage: str) -> Method:
 
 def _outer(name: str, precisions: str, *, conjugate: bool = False) -> Method:
     @routine(name=name, families=RANK_FAMILIES, precisions=precisions)
-    def method(plan: Plan, x: Argument, y: Argument, a: Argument, *, alpha: complex = 1) -> None:
+    def method(plan: Plan, x: Argument, y: Argument, a: Argument, *, alpha: Scalar = ONE) -> None:
         """A += alpha x y', with y conjugated in gerc"""
         target = a.matrix(access=Access.UPDATE)
         left, right = x.vector(target.rows), y.vector(target.columns)
-        alpha = plan.scalar("alpha", alpha)
         rank_update(plan, target, left, right, alpha=alpha, conjugate=conjugate)
 
     return method
 
 
 def _rank_1(name: str, storage: str, mirror: Mirror) -> Method:
-    @routine(name=name, families=RANK_FAMILIES, precisions=_PRECISIONS[mirror])
-    def method(plan: Plan, x: Argument, a: Argument, *, uplo: str, alpha: complex = 1) -> None:
+    @routine(name=name, families=RANK_FAMILIES, precisions=_PRECISIONS[mirror], reals=("alpha",))
+    def method(plan: Plan, x: Argument, a: Argument, *, uplo: Uplo, alpha: Scalar = ONE) -> None:
         """A += alpha x x' on one triangle, for a real alpha"""
         target = a.matrix(storage, access=Access.UPDATE, uplo=uplo, mirror=mirror)
         factor = x.vector(target.rows)
-        alpha = plan.scalar("alpha", alpha, real=True)
         rank_update(plan, target, factor, factor, alpha=alpha, conjugate=True)
 
     return method
@@ -107,12 +123,11 @@ def _rank_1(name: str, storage: str, mirror: Mirror) -> Method:
 def _rank_2(name: str, storage: str, mirror: Mirror) -> Method:
     @routine(name=name, families=RANK_FAMILIES, precisions=_PRECISIONS[mirror])
     def method(
-        plan: Plan, x: Argument, y: Argument, a: Argument, *, uplo: str, alpha: complex = 1
+        plan: Plan, x: Argument, y: Argument, a: Argument, *, uplo: Uplo, alpha: Scalar = ONE
     ) -> None:
         """A += alpha x y' + conj(alpha) y x' on one triangle"""
         target = a.matrix(storage, access=Access.UPDATE, uplo=uplo, mirror=mirror)
         left, right = x.vector(target.rows), y.vector(target.rows)
-        alpha = plan.scalar("alpha", alpha)
         rank_update(plan, target, left, right, alpha=alpha, conjugate=True, twice=True)
 
     return method

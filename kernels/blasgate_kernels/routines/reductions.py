@@ -5,6 +5,7 @@ from blasgate_kernels.dispatch.vectors import REDUCTION_FAMILIES, Reduction, red
 from blasgate_kernels.plan import Plan
 from blasgate_kernels.routine import routine
 from blasgate_kernels.routines.level1 import lone_vector
+from blasgate_kernels.scalars import ZERO, Scalar
 from blasgate_kernels.views import Vector
 
 
@@ -16,7 +17,7 @@ def _dot(
     *,
     conjugate: bool = False,
     narrow: bool = False,
-    bias: float = 0,
+    bias: Scalar = ZERO,
 ) -> None:
     left = x.vector(may_repeat=True)
     right = y.vector(left.n, may_repeat=True)
@@ -56,11 +57,12 @@ class Reductions:
 
     @routine(families=REDUCTION_FAMILIES, precisions="s")
     @staticmethod
-    def sdsdot(plan: Plan, x: Argument, y: Argument, result: Argument, *, bias: float = 0) -> None:
+    def sdsdot(
+        plan: Plan, x: Argument, y: Argument, result: Argument, *, bias: Scalar = ZERO
+    ) -> None:
         """result = bias + x . y, summed in double"""
-        single_bias = plan.scalar("bias", bias).real
         plan.element = plan.element._replace(real_size=8)
-        _dot(plan, x, y, result.result(), narrow=True, bias=single_bias)
+        _dot(plan, x, y, result.result(), narrow=True, bias=bias)
 
     @routine(families=REDUCTION_FAMILIES)
     @staticmethod

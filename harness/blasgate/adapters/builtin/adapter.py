@@ -17,12 +17,11 @@ from blasgate_kernels import Blas, BlasError
 from blasgate_kernels import database as databases
 from blasgate_kernels.families import FAMILIES, PLAIN_KERNELS
 from blasgate_kernels.routine import PLANNERS
-from blasgate_params.identity import Limits
 
 
 class _Connection(Connection):
     def __init__(self, library: "Builtin", tracer: Tracer) -> None:
-        self._library, self._limits = library, Limits.of(tracer.queue.device)
+        self._library = library
         self._blas = Blas(tracer.queue, library.database)
         self._origins: dict[tuple[str, str], str] = {}
 
@@ -33,7 +32,7 @@ class _Connection(Connection):
         self._blas.reset()  # `override` follows
         precision, found = case.precision.letter, {}
         for family, *_ in self._library.families_of(case.routine.name, precision):
-            for key in family.keys if family.runs_on(self._limits, precision) else ():
+            for key in family.keys if family.runs_on(self._blas.limits, precision) else ():
                 row = self._blas.parameters(key, precision)
                 found[key] = row.values
                 self._origins[key, precision] = f"{row.place or row.source} ({row.device})"
@@ -54,7 +53,7 @@ def _path(name: str, threshold: str, family: str, *, with_own_row: bool = False)
     """
 
     def overrides(parameters: Parameters) -> Overrides:
-        own_row = {family: parameters[family]} if with_own_row else {}
+        own_row = {family: parameters[family]} if with_own_row and family in parameters else {}
         return {**FAMILIES[family].forces, **own_row}
 
     return Path(name, threshold, overrides)
@@ -74,6 +73,7 @@ class Builtin(Library):
         _path("fast", "GemvRoutine", "GemvDot", with_own_row=True),
         _path("direct", "GemmRoutine", "GemmDirect"),
         _path("indirect", "GemmRoutine", "Gemm", with_own_row=True),
+        _path("fused", "GemmRoutine", "GemmFused"),
     )
     contract = calls.CONTRACT
 
@@ -97,9 +97,14 @@ class Builtin(Library):
         return dispatch.expected(case, parameters, self._workspace_limit)
 
     def unreachable(self, device: Device) -> Mapping[str, str]:
-        if device.limits.tensor_precisions:
-            return {}
-        return {"gemm_tensor": "it is inline PTX for NVIDIA's tensor cores"}
+        absent = [
+            FAMILIES[name]
+            for name in ("GemmTensor", "GemmMma", "GemmWgmma")
+            if not any(FAMILIES[name].runs_on(device.limits, p) for p in FAMILIES[name].precisions)
+        ]
+        shared = {"gemm_pack", "gemm_unpack"}
+        kernels = {kernel for family in absent for kernel in family.kernels} - shared
+        return dict.fromkeys(sorted(kernels), "it is inline PTX for some of NVIDIA's tensor cores")
 
     def fingerprint(self) -> bytes:
         paths = sorted(FilePath(blasgate_kernels.__path__[0]).rglob("*"))

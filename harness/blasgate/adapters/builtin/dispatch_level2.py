@@ -30,11 +30,18 @@ class _Structure(Enum):
     TRIANGULAR = auto()  # and so the output is the input
 
 
+class Strided(NamedTuple):
+    """Where a vector's element 0 lies, and the distance to the next."""
+
+    start: int
+    step: int
+
+
 class _Block(NamedTuple):
     """A block of op(A), and the part of x that it multiplies."""
 
     a: Placement
-    x: Placement
+    x: Strided
     by_rows: bool  # op(A)'s rows are contiguous
     rows: range
     columns: range
@@ -63,7 +70,8 @@ class _Pass(NamedTuple):
     copied: int  # elements of x
 
 
-def _pass(trace: Trace, block: _Block, *, along: bool) -> _Pass:
+def _pass(trace: Trace, block: _Block) -> _Pass:
+    along = block.by_rows
     depth = min(len(block.columns), block.band)
     launches, copied = [], 0
     trace.takes("gemv_dot", {"op(A)'s rows are contiguous": along})
@@ -74,7 +82,7 @@ def _pass(trace: Trace, block: _Block, *, along: bool) -> _Pass:
         p = trace[key]
         kernel, width = choose_form(trace, "gemv_dot", p, block.starts)
         groups = ceil_div(len(block.rows), p.LINES * p.ROWS)
-        x_start = first_element(block.x) + block.columns.start * block.x.step
+        x_start = block.x.start + block.columns.start * block.x.step
         contiguous = block.x.step == 1
         usable = {
             "its increment is 1": contiguous,
@@ -97,6 +105,19 @@ def _pass(trace: Trace, block: _Block, *, along: bool) -> _Pass:
     return _Pass(launches, parts, copied)
 
 
+def _mirrored(trace: Trace, block: _Block, room: Room) -> None:
+    p, n = trace["GemvMirrored"], len(block.rows)
+    strip, band = p.LANES * p.WPT * p.VW, min(block.band, n)
+    strips = ceil_div(n, strip)
+    parts = part_count(p, groups=strips, depth=min(band + strip, n))
+    strips_met = min(ceil_div(band, strip) + 1, strips)
+    if (parts + strips_met) * n * room.element.number_size > room.size:
+        trace.launch("gemv_general", "Gemv")
+    else:
+        trace.launch("gemv_mirrored", "GemvMirrored")
+        trace.launch("gemv_finish", "Gemv")
+
+
 def _matvec(trace: Trace, block: _Block, structure: _Structure, room: Room) -> None:
     threshold = trace["GemvRoutine"].MIN_FAST_SIZE
     if structure is _Structure.MIRRORED:
@@ -109,21 +130,29 @@ def _matvec(trace: Trace, block: _Block, structure: _Structure, room: Room) -> N
     if trace.takes("gemv_general", general):
         trace.launch("gemv_general", "Gemv")
         return
-    passes = [_pass(trace, block, along=block.by_rows)]
     if structure is _Structure.MIRRORED:
-        passes.append(_pass(trace, block, along=not block.by_rows))
-    parts = sum(reading.parts for reading in passes)
-    finishes = parts > 1 or structure is not _Structure.GENERAL
+        _mirrored(trace, block, room)
+        return
+    reading = _pass(trace, block)
+    finishes = reading.parts > 1 or structure is _Structure.TRIANGULAR
     if finishes:
-        room = room.after(parts * len(block.rows) * room.element.number_size)
-    if sum(reading.copied for reading in passes) * room.element.size > room.size:
+        room = room.after(reading.parts * len(block.rows) * room.element.number_size)
+    if reading.copied * room.element.size > room.size:
         trace.launch("gemv_general", "Gemv")
         return
-    for reading in passes:
-        for launch in reading.launches:
-            trace.launch(launch.kernel, launch.family)
+    for launch in reading.launches:
+        trace.launch(launch.kernel, launch.family)
     if finishes:
         trace.launch("gemv_finish", "Gemv")
+
+
+def follow_one_line(
+    trace: Trace, a: Placement, x: Strided, room: Room, *, transposed: bool
+) -> None:
+    """Adds the launches of a gemm that is one product of op(a) and a vector."""
+    rows, columns = a.member_shape[::-1] if transposed else a.member_shape
+    block = _Block(a, x, a.by_rows != transposed, range(rows), range(columns), band=columns)
+    _matvec(trace, block, _Structure.GENERAL, room)
 
 
 def _triangular_matvec(trace: Trace, whole: _Block, room: Room, *, lower: bool) -> None:
@@ -139,9 +168,12 @@ def _triangular_matvec(trace: Trace, whole: _Block, room: Room, *, lower: bool) 
 
 
 def _solve(trace: Trace, whole: _Block, room: Room, *, lower: bool) -> None:
-    for update in solve_steps(0, len(whole.rows), trace["Trsv"].BLOCK, forward=lower):
+    p, n = trace["Trsv"], len(whole.rows)
+    is_serial = trace.takes("solve_vector", {"SERIAL is 1": p.SERIAL == 1})
+    block = n if is_serial and whole.band <= p.BLOCK else p.BLOCK
+    for update in solve_steps(0, n, block, forward=lower):
         if update is None:
-            trace.launch("solve_vector", "Trsv")
+            trace.launch("solve_vector" if is_serial else "solve_rows", "Trsv")
         elif whole.band:
             edge = update.edge
             height, width = min(update.rows_left, whole.band), min(update.rows_done, whole.band)
@@ -187,7 +219,7 @@ def follow(trace: Trace, case: Case, room: Room) -> None:
     rows, columns = a.member_shape[::-1] if transposed else a.member_shape
     whole = _Block(
         a=a,
-        x=placed["x"],
+        x=Strided(first_element(placed["x"]), placed["x"].step),
         by_rows=a.by_rows != transposed,
         rows=range(rows),
         columns=range(columns),

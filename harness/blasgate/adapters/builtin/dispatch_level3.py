@@ -11,6 +11,8 @@ from blasgate.adapters.builtin.dispatch_forms import (
     solve_steps,
     splits_sum,
 )
+from blasgate.adapters.builtin.dispatch_fused import follow_fused, fuses, is_tiny, tensor_family
+from blasgate.adapters.builtin.dispatch_level2 import Strided, follow_one_line
 from blasgate.adapters.builtin.dispatch_pieces import Shape, largest_piece, tile_count
 from blasgate_golden.case import Case
 from blasgate_golden.catalogue.convolution import output_size
@@ -78,8 +80,7 @@ def _on_plain_cores(trace: Trace, shape: Shape, room: Room) -> bool:
     return True
 
 
-def _packed_product(trace: Trace, shape: Shape, room: Room) -> bool:
-    """Adds the launches of a product that packs its factors. Returns False if it does not."""
+def _packs(trace: Trace, shape: Shape) -> bool:
     p = trace["GemmRoutine"]
     is_thin = min(shape.lines, shape.length) <= p.THIN_SIDE
     is_bulky = shape.lines * shape.length * shape.k >= p.MIN_INDIRECT_SIZE**3 and not is_thin
@@ -89,14 +90,39 @@ def _packed_product(trace: Trace, shape: Shape, room: Room) -> bool:
             is_bulky or shape.k > 2 * p.MIN_INDIRECT_SIZE
         ),
     }
-    if not trace.takes("gemm_pack", conditions):
+    return trace.takes("gemm_pack", conditions)
+
+
+def _fused_family(trace: Trace, shape: Shape) -> str:
+    """The family that takes the product without packing it, if one does."""
+    if not fuses(trace, shape):
+        return ""
+    if family := tensor_family(trace, shape):
+        return family
+    has_cores = "GemmTensor" in trace.parameters and min(shape.lines, shape.length) > _SKINNY_SIDE
+    return "" if has_cores and _packs(trace, shape) else "GemmFused"
+
+
+def _packed_product(trace: Trace, shape: Shape, room: Room) -> bool:
+    """Adds the launches of a product that packs its factors. Returns False if it does not."""
+    if not _packs(trace, shape):
         return False
     return _on_tensor_cores(trace, shape, room) or _on_plain_cores(trace, shape, room)
 
 
 def _product(trace: Trace, shape: Shape, room: Room) -> None:
-    if not _packed_product(trace, shape, room):
+    if is_tiny(trace, shape):
+        trace.launch("gemm_tiny", "GemmTiny")
+    elif family := _fused_family(trace, shape):
+        follow_fused(trace, family, shape, room)
+    elif not _packed_product(trace, shape, room):
         trace.launch("gemm_direct", "GemmDirect")
+
+
+def _is_aligned(factor: Placement) -> bool:
+    starts = [factor.step, *(factor.starts or [factor.offset])]
+    is_general = factor.operand.structure == "general"
+    return is_general and all(start % 8 == 0 for start in starts)
 
 
 def _trmm(trace: Trace, case: Case, b: Placement, room: Room) -> None:
@@ -104,7 +130,12 @@ def _trmm(trace: Trace, case: Case, b: Placement, room: Room) -> None:
     args = case.args
     order, vectors = (args.m, args.n) if args.side == "left" else (args.n, args.m)
     lines, length = _lines_and_length(b)
-    if _packed_product(trace, Shape(lines, length, k=order), room):
+    shape, copied = Shape(lines, length, k=order), lines * length * room.element.size
+    if copied <= room.size and (family := _fused_family(trace, shape)):
+        _copy_lines(trace, length, [_Lines(b.offset, ld=b.step), _Lines(0, ld=length)])
+        follow_fused(trace, family, shape, room.after(copied))
+        return
+    if _packed_product(trace, shape, room):
         return
     vectors_are_lines = (args.side == "left") != b.by_rows
     for part in cut(vectors, max(room.size // (order * room.element.size), 1)):
@@ -120,17 +151,19 @@ def _trsm(trace: Trace, case: Case, b: Placement, room: Room) -> None:
     args = case.args
     order, vectors = (args.m, args.n) if args.side == "left" else (args.n, args.m)
     vectors_are_lines = (args.side == "left") != b.by_rows
+    p = trace["Trsm"]
+    by_rows = trace.takes("solve_rows", {"BY_ROWS is 1": p.BY_ROWS == 1})
     # Both directions have steps of the same sizes.
-    for update in solve_steps(0, order, trace["Trsm"].BLOCK, forward=True):
+    for update in solve_steps(0, order, p.BLOCK, forward=True):
         if update is None:
-            trace.launch("solve_matrix", "Trsm")
+            trace.launch("solve_rows" if by_rows else "solve_matrix", "Trsm")
         elif vectors_are_lines:
             _product(trace, Shape(lines=vectors, length=update.rows_left, k=update.rows_done), room)
         else:
             _product(trace, Shape(lines=update.rows_left, length=vectors, k=update.rows_done), room)
 
 
-def _convgemm(trace: Trace, case: Case, room: Room) -> None:
+def _convgemm(trace: Trace, case: Case, weights: Placement, room: Room) -> None:
     """Follows as many patches at a time as fill half the room: images, rows, or parts of a row."""
     args = case.args
     height, width = output_size(args)
@@ -145,6 +178,7 @@ def _convgemm(trace: Trace, case: Case, room: Room) -> None:
             trace.launch("im2col", "Image")
         patches = len(rows) * len(columns)
         shape = Shape(lines=args.kernels, length=patches, k=k, batch=len(images), shares_lines=True)
+        shape = shape._replace(is_aligned=all(n % 8 == 0 for n in (weights.offset, k, patches)))
         _product(trace, shape, room.after(len(images) * patches * k * room.element.size))
 
 
@@ -157,6 +191,27 @@ def _omatcopy(trace: Trace, case: Case, a: Placement, b: Placement) -> None:
     touched = [b] if args.alpha == 0 else [a, b]
     _, length = _lines_and_length(b)
     _copy_lines(trace, length, [_Lines(matrix.offset, ld=matrix.step) for matrix in touched])
+
+
+def _as_matvec(trace: Trace, case: Case, factors: list[Placement], room: Room) -> bool:
+    """Adds the launches of a gemm with one row or column, if it goes the way of gemv."""
+    args, (a, b) = case.args, factors
+    if args.n == 1:
+        matrix, transposed, vector, its_trans = a, args.trans_a != "n", b, args.trans_b
+        is_along_lines = vector.by_rows == (its_trans != "n")
+    else:
+        matrix, transposed, vector, its_trans = b, args.trans_b == "n", a, args.trans_a
+        is_along_lines = vector.by_rows == (its_trans == "n")
+    conditions = {
+        "m or n is 1": 1 in (args.m, args.n),
+        "MAX_FUSED_SIDE is above 0": trace["GemmRoutine"].MAX_FUSED_SIDE > 0,
+        "the vector is not conjugated": its_trans != "c" or not case.precision.is_complex,
+    }
+    if not trace.takes("the kernels of gemv", conditions):
+        return False
+    x = Strided(vector.offset, 1 if is_along_lines else vector.step)
+    follow_one_line(trace, matrix, x, room, transposed=transposed)
+    return True
 
 
 def _plain_products(
@@ -176,7 +231,11 @@ def _plain_products(
         batch=args.get("batch", 1),
         shares_lines=line_factor.stride == 0 and not listed,
         shares_length=length_factor.stride == 0 and not listed,
+        is_aligned=all(map(_is_aligned, inputs)),
+        may_turn=c.operand.structure == "general" and not listed,
     )
+    if case.routine.name == "gemm" and k and _as_matvec(trace, case, inputs, room):
+        return
     if k or listed or args.get("beta", 0) != 1:
         _product(trace, shape, room)
     if k and case.routine.name in _RANK_2K:
@@ -192,7 +251,7 @@ def follow(trace: Trace, case: Case, room: Room) -> None:
     if name in ("im2col", "col2im"):
         trace.launch(name, "Image")
     elif name == "convgemm":
-        _convgemm(trace, case, room)
+        _convgemm(trace, case, inputs[1], room)
     elif name == "omatcopy":
         _omatcopy(trace, case, inputs[0], output)
     elif name == "trmm" and case.args.alpha != 0:

@@ -20,6 +20,8 @@ class Shape(NamedTuple):
     # Whether the whole batch has one factor for C's lines, and one for the positions in them.
     shares_lines: bool = False
     shares_length: bool = False
+    is_aligned: bool = False  # both factors are general, and their lines start at multiples of 8
+    may_turn: bool = True  # C is general, and its batch is not listed
 
     def blocks_of(self, piece: "Shape") -> int:
         """Into how many blocks such pieces cut C and its batch."""

@@ -39,6 +39,30 @@ def _skinny_gemm(large: Large) -> list[str]:
     return [f"gemm/m={m},n={n},k={k}" for m, n, k in shapes]
 
 
+@first_tuned
+def _mirrored(large: Large) -> list[str]:
+    side = large.level_2
+    return [f"symv/n={side}", f"spmv/uplo=lower,n={side - 37}", f"sbmv/n={4 * side},kd=100"]
+
+
+@first_tuned
+def _thin_gemm(large: Large) -> list[str]:
+    side = 2 * large.level_3
+    return [f"gemm/trans_b={way},m={m},n={side},k={side}" for way, m in (("t", 8), ("n", 4))]
+
+
+@first_tuned
+def _narrow_gemm(large: Large) -> list[str]:
+    side = 2 * large.level_3
+    return [f"gemm/trans_b={way},m={m},n={side},k={side}" for way, m in (("t", 32), ("n", 16))]
+
+
+@first_tuned
+def _tiny_batches(large: Large) -> list[str]:
+    return [f"gemmstridedbatched/m={n},n={n},k={n},batch={8 * large.level_2}" for n in (8, 4, 13)]
+
+
+_FUSED = [trials.gemm, _thin_gemm, _narrow_gemm, _small_gemm]
 # For each family, and then for each of its shape classes.
 TRIALS = {
     "Vector": [trials.axpy],
@@ -47,6 +71,7 @@ TRIALS = {
     "GemvRoutine": [_gemv_threshold],
     "GemvDot": [trials.gemv_by_rows, _gemv_by_short_rows],
     "GemvAxpy": [trials.gemv_by_columns],
+    "GemvMirrored": [_mirrored],
     "Rank": [trials.ger],
     "Trsv": [trials.trsv],
     "Trsm": [trials.trsm],
@@ -56,4 +81,8 @@ TRIALS = {
     "GemmDirect": [trials.direct_gemm],
     "Gemm": [trials.gemm, _small_gemm, _skinny_gemm],
     "GemmTensor": [trials.gemm],
+    "GemmFused": _FUSED,
+    "GemmMma": _FUSED,
+    "GemmWgmma": _FUSED,
+    "GemmTiny": [_tiny_batches],
 }

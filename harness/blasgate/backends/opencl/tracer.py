@@ -74,6 +74,9 @@ class Tracer:
             try:
                 program = cl.Program.from_int_ptr(address)  # held, so its address is not reused
                 source = program.get_info(cl.program_info.SOURCE)
+                if not source.strip("\0") and "NVIDIA" in self.queue.device.platform.vendor:
+                    # Its binaries are text, in whose comments a library may keep its macros.
+                    source = b"".join(program.binaries).decode(errors="replace")
                 options = program.get_build_info(self.queue.device, cl.program_build_info.OPTIONS)
                 self.compiled.update(program.get_info(cl.program_info.KERNEL_NAMES).split(";"))
             except cl.Error:

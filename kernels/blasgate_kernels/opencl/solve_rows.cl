@@ -1,0 +1,77 @@
+// A X = alpha B on one diagonal block of at most BLOCK rows, with a work-item for each row. A group
+// has COLUMNS columns of B. Rows are counted in the order in which they are solved.
+
+// Between two barriers, one work-item for each column solves so many rows.
+#define STEP (AHEAD % 8 == 0 ? 8 : AHEAD)
+
+// Element `turn` of this work-item's share of a panel. Neighbours get neighbours in memory.
+INLINE int2 in_panel(Matrix am, int turn) {
+  const uint own = get_local_id(0);
+  return am.across ? (int2)(turn, own) : (int2)(own % AHEAD, own / AHEAD + turn * (BLOCK / AHEAD));
+}
+
+// The work-item's share of the AHEAD columns from `base` on, below the diagonal.
+INLINE void fetch_panel(number share[AHEAD], Matrix am, global const stored* a, bool forward, int base) {
+  const int n = am.lines;
+  UNROLLED for (int turn = 0; turn < AHEAD; turn++) {
+    const int2 at = in_panel(am, turn) + (int2)(base, 0), index = forward ? at : n - 1 - at;
+    const int line = am.across ? index.x : index.y, position = am.across ? index.y : index.x;
+    const bool needed = at.x < at.y && at.y < n && holds(am, line, position);
+    share[turn] = needed ? load(a + line_start(am, line) + position) : ZERO;
+  }
+}
+
+kernel GROUP(BLOCK, 1) void solve_rows(SOLVE_ARGUMENTS) {
+  READ(alpha);
+  const int n = am.lines, own = get_local_id(0), left = get_group_id(0) * COLUMNS;
+  const int row = forward ? own : n - 1 - own, columns = own < n ? min(bv.count - left, COLUMNS) : 0;
+  b += bv.offset + (long)row * bv.down + (long)left * bv.right;
+  number rest[COLUMNS];
+  UNROLLED for (int c = 0; c < COLUMNS; c++) rest[c] = c < columns ? load(b + (long)c * bv.right) : ZERO;
+  const number diagonal = own < n ? element(am, a, row, row) : ONE;
+
+  local number panel[AHEAD][BLOCK + 1];  // AHEAD columns of A
+  local number unsolved[STEP][COLUMNS], solved[STEP][COLUMNS] __attribute__((aligned(16)));
+  local Divisor divisors[BLOCK];
+  number next[AHEAD];
+  // Loading a panel ahead keeps memory latency out of the chain of dependent steps.
+  fetch_panel(next, am, a, forward, 0);
+  divisors[own] = divisor_of(diagonal);
+  UNROLLED for (int c = 0; c < COLUMNS; c++) rest[c] = scaled(alpha, rest[c]);
+  int base = 0;
+  do {
+    UNROLLED for (int turn = 0; turn < AHEAD; turn++) {
+      const int2 at = in_panel(am, turn);
+      panel[at.x][at.y] = conjugate_if(am.conjugate, next[turn]);
+    }
+    fetch_panel(next, am, a, forward, base + AHEAD);
+    ROLLED for (int s = 0; s < AHEAD; s += STEP) {
+      const int first = base + s, place = own - first;
+      if (place >= 0 && place < STEP) UNROLLED for (int c = 0; c < COLUMNS; c++) unsolved[place][c] = rest[c];
+      BARRIER;
+      ROLLED for (int c = own; c < COLUMNS; c += BLOCK) {
+        number x[STEP];
+        UNROLLED for (int i = 0; i < STEP; i++) x[i] = unsolved[i][c];
+        UNROLLED for (int j = 0; j < STEP; j++) {
+          x[j] = COMPLEX && am.unit ? x[j] : quotient(x[j], divisors[first + j]);
+          UNROLLED for (int i = j + 1; i < STEP; i++) x[i] -= times(panel[s + j][first + i], x[j]);
+        }
+        UNROLLED for (int i = 0; i < STEP; i++) solved[i][c] = x[i];
+      }
+      number factors[STEP];
+      UNROLLED for (int j = 0; j < STEP; j++) factors[j] = panel[s + j][own];
+      BARRIER;
+      if (place >= STEP) {
+        UNROLLED for (int j = 0; j < STEP; j++) {
+          UNROLLED for (int c = 0; c < COLUMNS; c++) rest[c] = minus_product(rest[c], factors[j], solved[j][c]);
+        }
+      } else if (place >= 0) {
+        UNROLLED for (int c = 0; c < COLUMNS; c++) rest[c] = solved[place][c];
+      }
+    }
+    base += AHEAD;
+  } while (base < n);
+  UNROLLED for (int c = 0; c < COLUMNS; c++) {
+    if (c < columns) store(b + (long)c * bv.right, rest[c]);
+  }
+}
