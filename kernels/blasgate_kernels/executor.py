@@ -147,19 +147,26 @@ class Executor:
         for name, default in planner.scalars:
             value = others.pop(name, default)
             try:
-                pack_real, known = ENCODINGS[key_parts[1].dtype]
-                bits = pack_real(value) if type(value) is float or type(value) is int else b""
+                pack_real, pack_complex, known = ENCODINGS[key_parts[1].dtype]
+                if type(value) is float or type(value) is int:
+                    bits = pack_real(value)
+                elif type(value) is complex and not planner.reals:
+                    bits = pack_complex(value.real, value.imag)
+                else:
+                    bits = b""
             except (LookupError, AttributeError, OverflowError, struct.error):
                 bits = b""
-            if not bits and type(value) is Operand:
+            if bits:
+                key_parts.append(known.get(bits))
+            elif type(value) is Operand:
                 operands = (*operands, value)
                 buffers.append(value.buffer)
                 key_parts.append((name, value.geometry))
                 allocations.add(value.allocation)
-            elif not bits and is_on_device(value):
+            elif is_on_device(value):
                 return self._run_on_arrays(planner, given, options, wait_for, workspace)
             else:
-                bits = bits or planner.pack_for(given, name, value)
+                bits = planner.pack_for(given, name, value)
                 key_parts.append(known.get(bits))
             scalars.append(bits)
         if wait_for is not None:
@@ -168,7 +175,8 @@ class Executor:
         with self._lock:
             try:
                 if others:
-                    key_parts += self._key_of(planner, others)
+                    are_words = planner.has_only_words
+                    key_parts += others.items() if are_words else self._key_of(planner, others)
                 call = self._preparer.cache.get(key := tuple(key_parts))
             except _NO_KEY:  # planning says what is wrong with such an option
                 call = self._prepare(planner, given, options)
@@ -184,10 +192,10 @@ class Executor:
             buffers += (None, table, workspace)  # the slots NOTHING, TABLE and WORKSPACE
             queue, last_launch, event = self._queue, self._last_launch, None
             for kernel, launch in launches:
-                _, _, global_size, local_size, slots, _, _ = launch
+                _, _, global_size, local_size, slots, _, _, changing = launch
                 last, last_scalars = last_launch.get(id(kernel), _NO_LAUNCH)
                 if last is launch and last_scalars == scalars:
-                    for index, slot in enumerate(slots):
+                    for index, slot in changing:
                         kernel.set_arg(index, buffers[slot])
                 else:
                     kernel.set_args(

@@ -8,9 +8,11 @@ import re
 
 import pyopencl as cl
 
-LOCAL_MEMORY = 227 << 10
+LOCAL_MEMORY = 226 << 10  # the driver keeps the last KiB
 _POOL = re.compile(r"(\.shared \.align 1024 \.b8 \S*pool\S*)\[\d+\]")
 _TARGET = re.compile(r"^\.target sm_90\b", re.MULTILINE)
+_VERSION = re.compile(r"^\.version (\d+)\.(\d+)", re.MULTILINE)
+_OLDEST_VERSION = (8, 6)  # of PTX. Some before it take a tensor map's strides in other units
 _COMMENT = "// hopper: "
 
 
@@ -36,6 +38,9 @@ def edited(ptx: str, pool_bytes: int, header: str) -> str:
     """`header` is the source's macros. They go along as a comment, for tools that look for them."""
     ptx, targets = _TARGET.subn(".target sm_90a", ptx.rstrip("\0"))
     ptx, pools = _POOL.subn(rf"\g<1>[{pool_bytes}]", ptx)
+    version = _VERSION.search(ptx)
+    if not version or tuple(map(int, version.groups())) < _OLDEST_VERSION:
+        raise NotBuilt("the driver is too old")
     if targets != 1 or pools != 1 or _COMMENT not in ptx:
         raise NotBuilt("the binary is not the PTX that was expected")
     return f"{ptx.replace(_COMMENT, '')}\n/*\n{header}*/\n"

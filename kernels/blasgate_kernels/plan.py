@@ -178,7 +178,14 @@ class Plan:
                 given.append(GivenScalar(index, scalar.place, conjugated, suffix))
         self.launches.append(
             PlannedLaunch(
-                program, kernel, global_size, local_size, tuple(slots), tuple(raw), tuple(given)
+                program=program,
+                kernel=kernel,
+                global_size=global_size,
+                local_size=local_size,
+                slots=tuple(slots),
+                values=tuple(raw),
+                given=tuple(given),
+                changing=tuple((i, slot) for i, slot in enumerate(slots) if slot != NOTHING),
             )
         )
 

@@ -70,6 +70,7 @@ class PlannedLaunch(NamedTuple):
     slots: tuple[int, ...]  # the buffers, which are the first arguments
     values: tuple[bytes, ...]
     given: tuple[GivenScalar, ...]
+    changing: tuple[tuple[int, int], ...]  # each slot that has a buffer, after its position
 
     def values_with(self, scalars: Sequence[bytes]) -> list[bytes]:
         values = list(self.values)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_origin
 
 import pyopencl as cl
 
@@ -33,6 +33,7 @@ class Planner(NamedTuple):
     scalars: tuple[tuple[str, Any], ...]  # those of them that are scalars
     reals: tuple[str, ...]  # the scalars that must be real
     lists: tuple[str, ...]  # the keywords that have a number for each member of a batch
+    has_only_words: bool  # as the values of its other keywords
     families: tuple[str, ...]  # all that its calls may use, in the order of FAMILIES
     elementwise: bool  # an output may be exactly one of the other operands
 
@@ -160,6 +161,11 @@ def routine(
             scalars=tuple((key, keywords[key]) for key in types if types[key] is Scalar),
             reals=reals,
             lists=tuple(key for key in types if types[key] is Scalars),
+            has_only_words=all(
+                types[key] is Scalar or get_origin(types[key]) is Literal
+                for key in keywords
+                if key in types
+            ),
             families=tuple(sorted(set(families), key=list(FAMILIES).index)),
             elementwise=elementwise,
         )

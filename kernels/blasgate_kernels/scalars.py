@@ -42,6 +42,7 @@ class Encoding(NamedTuple):
     """How the kernels of one precision take scalars."""
 
     pack_real: Callable[[float], bytes]
+    pack_complex: Callable[[float, float], bytes]  # in a real precision, it raises struct.error
     known: dict[bytes, int]  # the bits of 0 and 1, with every sign of a zero
 
     @classmethod
@@ -53,7 +54,8 @@ class Encoding(NamedTuple):
             for real in (0.0, -0.0, 1.0)
             for imaginary in (0.0, -0.0)
         }
-        return cls(struct.Struct(f"={code}{padding}x").pack, known)
+        real, whole = struct.Struct(f"={code}{padding}x"), struct.Struct(f"={element.parts}{code}")
+        return cls(real.pack, whole.pack, known)
 
 
 ENCODINGS = {element.dtype: Encoding.of(element) for element in ELEMENTS.values()}

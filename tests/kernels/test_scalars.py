@@ -44,7 +44,7 @@ KEEPS_A_VECTOR = {
     "gemv": lambda blas, out, z, v: blas.gemv(z(), v(), out, beta=1),
     "gemv_dot": lambda blas, out, z, v: blas.gemv(z(), v(), out, beta=1, variant="gemv_dot"),
     "hemv": lambda blas, out, z, v: blas.hemv(
-        z(), v(), out, uplo="upper", beta=1, variant="gemv_dot"
+        z(), v(), out, uplo="upper", beta=1, variant="gemv_mirrored"
     ),
     "trmv": lambda blas, out, z, v: blas.trmv(z(), out, uplo="lower", diag="unit"),
     "trsv": lambda blas, out, z, v: blas.trsv(z(), out, uplo="lower", diag="unit"),

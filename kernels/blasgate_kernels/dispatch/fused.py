@@ -1,11 +1,12 @@
 """Products that read their factors where they lie, in one launch unless the sum is split."""
 
+from math import prod
 from typing import NamedTuple
 
+from blasgate_kernels import hopper
 from blasgate_kernels.dispatch.tiles import Product, launch_unpack, tile_program
 from blasgate_kernels.families import fused
 from blasgate_kernels.families.products import tensor_tile_sides, tile_sides
-from blasgate_kernels.hopper import wgmma_defines
 from blasgate_kernels.plan import NOTHING, WORKSPACE, Plan, Variant, ceil_div, round_up, splits
 from blasgate_kernels.programs import Program
 from blasgate_kernels.views import Matrix
@@ -15,6 +16,8 @@ _PARTIAL_STEP = 16  # to which the rows of partial sums are padded, for the wide
 _LONG_SUM = 128  # beyond which writing C across its lines costs little
 _SMALLEST_BLOCK = 32
 WGMMA_ALIGNMENT = 8
+_MAPS_BYTES = 256  # that each group of gemm_wgmma needs, to describe the factors to the copy engine
+_MOST_RESIDENT = 3
 
 
 class _Kernel(NamedTuple):
@@ -36,10 +39,11 @@ def _with_thin_side_down(job: Product) -> Product:
 
 
 def _shape_class(family: str, c: Matrix) -> str:
+    if max(c.lines, c.length) <= fused.NARROW_LINES:
+        return f"{family}.compact"
     if c.lines <= fused.NARROW_LINES:
         return f"{family}.thin" if c.lines <= fused.THIN_LINES else f"{family}.narrow"
-    is_short = min(c.lines, c.length) <= fused.SHORT_SIDE
-    is_small = is_short or c.lines * c.length * c.batch < fused.FEW_ELEMENTS
+    is_small = c.length <= fused.SHORT_LINE or c.lines * c.length * c.batch < fused.FEW_ELEMENTS
     return f"{family}.small" if is_small else family
 
 
@@ -63,6 +67,7 @@ def _on_plain_cores(plan: Plan, job: Product) -> _Kernel:
         ["panels", name, "gemm_unpack"] if p.SERIAL else [name, "gemm_unpack"],
         key,
         PARTIAL_STEP=_PARTIAL_STEP,
+        FUSED=1,
         UNPACK_WGS=fused.fused_group(p),
         **{} if p.SERIAL else _defines(plan, job),
     )
@@ -77,6 +82,7 @@ def _with_mma(plan: Plan, job: Product) -> _Kernel:
         plan,
         ["gemm_pipelined", "gemm_unpack"],
         key,
+        FUSED=1,
         TENSOR=1,
         PARTIAL_STEP=_PARTIAL_STEP,
         UNPACK_WGS=fused.mma_group(p),
@@ -90,7 +96,7 @@ def _with_wgmma(plan: Plan, job: Product) -> _Kernel:
     p = plan.parameters(key)
     tile, group = fused.wgmma_tile_sides(p), fused.wgmma_group(p)
     program = plan.program(
-        ["gemm_common", "gemm_wgmma", "gemm_unpack"],
+        ["gemm_common", "hopper", "gemm_wgmma", "gemm_unpack"],
         key,
         width=8,
         MT=tile[0],
@@ -99,7 +105,7 @@ def _with_wgmma(plan: Plan, job: Product) -> _Kernel:
         PARTIAL_STEP=_PARTIAL_STEP,
         UNPACK_WGS=group,
         POOL_BYTES=fused.wgmma_pool(p),
-        **wgmma_defines(p.NT, a_across=job.a.across, b_across=job.b.across),
+        **hopper.wgmma_defines(p.NT, a_across=job.a.across, b_across=job.b.across),
     )
     for factor in (job.a, job.b):
         plan.require_alignment(factor.slot, WGMMA_ALIGNMENT)
@@ -117,6 +123,12 @@ def _for_every_core(plan: Plan, c: Matrix, down: int, across: int) -> tuple[int,
     return down, across
 
 
+def _resident_groups(plan: Plan, p: ParameterSet) -> int:
+    """As many groups of gemm_wgmma as can run at once."""
+    on_each_unit = min(hopper.LOCAL_MEMORY // (fused.wgmma_pool(p) + 1024) or 1, _MOST_RESIDENT)
+    return min(plan.compute_units * on_each_unit, plan.room // _MAPS_BYTES)
+
+
 def launch_fused(plan: Plan, whole: Product, path: str) -> None:
     """`path` is the kernel on tensor cores, or any other name for the GemmFused family."""
     job = _with_thin_side_down(whole)
@@ -124,25 +136,33 @@ def launch_fused(plan: Plan, whole: Product, path: str) -> None:
     kernel, c = choose(plan, job), job.c
     down, across = ceil_div(c.lines, kernel.tile[0]), ceil_div(c.length, kernel.tile[1])
     plane = c.batch * c.lines * round_up(c.length, _PARTIAL_STEP)
-    fitting = max(plan.room // (plane * plan.element.number_size), 1)
+    fitting = max((plan.room - 2 * _MAPS_BYTES) // (plane * plan.element.number_size), 1)
     parts = min(splits(kernel.p, groups=down * across * c.batch, depth=job.k), fitting)
     if kernel.name == "gemm_blocked" and parts == 1:
         down, across = _for_every_core(plan, c, down, across)
     with plan.step():
         partials = plan.reserve(parts * plane, plan.element.number_size) if parts > 1 else 0
+        groups: tuple[int, ...] = (down, across, parts * c.batch)
+        values = [*job.values(parts), partials]
+        if kernel.name == "gemm_wgmma":
+            tiles = prod(groups)
+            groups = (min(tiles, _resident_groups(plan, kernel.p)),)
+            maps = plan.reserve(groups[0] * _MAPS_BYTES // 4, 4)
+            values += (maps, c.batch, tiles)
+        scratch = WORKSPACE if parts > 1 or kernel.name == "gemm_wgmma" else NOTHING
         plan.launch(
             kernel.program,
             kernel.name,
-            groups=(down, across, parts * c.batch),
+            groups=groups,
             group_size=kernel.group_size,
             slots=[
                 job.a.slot,
                 job.b.slot,
                 c.slot,
-                WORKSPACE if parts > 1 else NOTHING,
+                scratch,
                 job.table_slot,
             ],
-            values=[*job.values(parts), partials],
+            values=values,
         )
         if parts > 1:
             launch_unpack(plan, kernel.program, job, parts=parts, partials=partials)

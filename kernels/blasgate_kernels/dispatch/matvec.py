@@ -121,7 +121,7 @@ def _finish(plan: Plan, job: _Matvec, parts: int, *, adds_diagonal: bool, strip:
     plan.launch(
         plan.program(["gemv_general"], "Gemv"),
         "gemv_finish",
-        groups=(ceil_div(job.y.n, p.LANES * p.LINES),),
+        groups=(ceil_div(job.y.n, p.LINES if p.LANES == 1 else p.LANES),),
         group_size=(p.LANES * p.LINES,),
         slots=[*job.slots, WORKSPACE],
         values=[*job.values, job.y.n, parts, adds_diagonal, strip],

@@ -52,8 +52,9 @@ def _direct_in_place(plan: Plan, a: Matrix, c: Matrix, *, alpha: Scalar, beta: S
 
 
 def _suits_wgmma(factor: Matrix) -> bool:
-    starts = (factor.offset, factor.ld, factor.stride, *(factor.offsets or ()))
-    return factor.holds_all and all(start % WGMMA_ALIGNMENT == 0 for start in starts)
+    starts = factor.offset, factor.ld, factor.stride
+    runs_forwards = factor.ld > 0 and factor.stride >= 0
+    return factor.holds_all and runs_forwards and all(n % WGMMA_ALIGNMENT == 0 for n in starts)
 
 
 def _choose_path(plan: Plan, a: Matrix, b: Matrix, c: Matrix, k: int) -> str:
@@ -64,7 +65,7 @@ def _choose_path(plan: Plan, a: Matrix, b: Matrix, c: Matrix, k: int) -> str:
     is_bulky = m * n * k >= p.MIN_INDIRECT_SIZE**3 and min(m, n) > p.THIN_SIDE
     packs = is_bulky or k > 2 * p.MIN_INDIRECT_SIZE
     is_large = m * n * k * c.batch >= p.MIN_FUSED_SIZE**3 or k > 2 * p.MIN_FUSED_SIZE
-    fuses = is_large and min(m, n) <= p.MAX_FUSED_SIDE
+    fuses = is_large and min(m, n, k) <= p.MAX_FUSED_SIDE
 
     has_terms = {"a k above 0 and an alpha other than 0": k > 0}
     copied = m * n * plan.element.size if b is c else 0
@@ -72,6 +73,7 @@ def _choose_path(plan: Plan, a: Matrix, b: Matrix, c: Matrix, k: int) -> str:
     for_wgmma = {
         "half on SM 9.0": letter == "h" and limits.has_wgmma,
         "general factors at multiples of 8": _suits_wgmma(a) and _suits_wgmma(b),
+        "a batch that is not listed": not plan.table,
     }
     for_mma = {"tensor cores for double": has_double_tensor_cores(limits, letter)}
     for_tensor = {"tensor cores for it": letter in limits.tensor_precisions}

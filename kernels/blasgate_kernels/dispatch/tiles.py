@@ -12,7 +12,7 @@ from blasgate_kernels.scalars import ZERO, Scalar
 from blasgate_kernels.views import Matrix
 from blasgate_params.values import ParameterSet
 
-_PARTS_PER_SLICE, _MOST_SLICES = 8, 16
+_PARTS_PER_SLICE, _MOST_SLICES, _UNPACK_WPT = 8, 16, 4
 
 
 class Product(NamedTuple):
@@ -74,7 +74,6 @@ def tile_program(plan: Plan, files: Sequence[str], key: str, **defines: int) -> 
         MT=rows,
         NT=columns,
         packed="real",
-        WRITES_WHOLE_TILES=int(key != "GemmDirect"),  # which would only take longer to build
         **defines,
     )
 
@@ -83,7 +82,7 @@ def launch_unpack(plan: Plan, program: Program, job: Product, *, parts: int, par
     """Adds up the parts of a split sum, which lie in the workspace from `partials` on."""
     group = int(dict(program.defines)["UNPACK_WGS"])
     slices = math.gcd(group, 1 << (parts // _PARTS_PER_SLICE).bit_length(), _MOST_SLICES)
-    across = 1 if group == 1 else ceil_div(job.c.length, group // slices)
+    across = 1 if group == 1 else ceil_div(job.c.length, group // slices * _UNPACK_WPT)
     plan.launch(
         program,
         "gemm_unpack",

@@ -81,7 +81,12 @@ def combine(
         plan,
         "combine",
         [x, y, z],
-        slots=[x.slot, y.slot, z.slot, TABLE if listed else NOTHING],
+        slots=[
+            x.slot,
+            y.slot if mode is Combination.PRODUCT else NOTHING,
+            z.slot,
+            TABLE if listed else NOTHING,
+        ],
         values=[x.struct, y.struct, z.struct, alpha, beta, mode, listed],
     )
 

@@ -22,10 +22,11 @@ from blasgate_params.family import Family, powers, powers_of_two
 from blasgate_params.identity import Limits
 from blasgate_params.values import ParameterSet
 
-# The shape classes: C has at most so many lines, or else a short side or few elements.
+# C is compact if both its sides are at most NARROW_LINES, and else thin or narrow by its lines. Any
+# other is small if it has short lines or few elements.
 THIN_LINES, NARROW_LINES = 8, 32
-SHORT_SIDE, FEW_ELEMENTS = 64, 2560**2
-_SHAPES = ("thin", "narrow", "small")
+SHORT_LINE, FEW_ELEMENTS = 64, 2560**2
+_SHAPES = ("thin", "narrow", "small", "compact")
 WGMMA_DEPTH = 64
 
 
@@ -54,7 +55,7 @@ def _fused_memory(p: ParameterSet, element: Element) -> int:
         padded = p.TM * (p.MR + -p.MR % 8) + p.TN * (p.NV * p.VW + -(p.NV * p.VW) % 8)
         return (p.KT * padded + rows * columns) * element.number_size
     slabs = p.STAGES * p.KT * (rows + p.VM + columns + p.VW)
-    return max(slabs, fused_group(p)) * element.number_size
+    return max(slabs, 4 * fused_group(p)) * element.number_size
 
 
 def _fused_edges(p: ParameterSet) -> tuple[int, ...]:
@@ -101,7 +102,7 @@ def mma_group(p: ParameterSet) -> int:
 
 def _mma_memory(p: ParameterSet, element: Element) -> int:
     slabs = p.STAGES * p.KT * (sum(tensor_tile_sides(p)) + 8 // element.parts)
-    return max(slabs, mma_group(p)) * element.number_size
+    return max(slabs, 4 * mma_group(p)) * element.number_size
 
 
 def _mma_edges(p: ParameterSet) -> tuple[int, ...]:
@@ -137,22 +138,22 @@ def wgmma_tile_sides(p: ParameterSet) -> tuple[int, int]:
 
 
 def wgmma_pool(p: ParameterSet) -> int:
-    """The bytes of local memory for the slabs, and afterwards for the tile's sums."""
+    """The bytes of local memory for the slabs, for sums on their way out, and for two barriers a stage."""
     rows, columns = wgmma_tile_sides(p)
-    return max(p.STAGES * (rows + columns) * WGMMA_DEPTH * 2, rows * (columns + 8) * 4)
+    return p.STAGES * ((rows + columns) * WGMMA_DEPTH * 2 + 16) + rows * 64 * 4
 
 
 def _wgmma_rules(p: ParameterSet, element: Element) -> Rules:
     return {
         "WM to be 1 or 2": p.WM in (1, 2),
         "NT to be 64, 128 or 256": p.NT in (64, 128, 256),
-        "at least three STAGES": p.STAGES >= 3,
-        "at most 227 KiB of local memory": wgmma_pool(p) <= hopper.LOCAL_MEMORY,
+        "at least two STAGES": p.STAGES >= 2,
+        "at most 226 KiB of local memory": wgmma_pool(p) <= hopper.LOCAL_MEMORY,
     }
 
 
 def wgmma_group(p: ParameterSet) -> int:
-    return 128 * p.WM
+    return 128 * p.WM + 32
 
 
 def _wgmma_edges(p: ParameterSet) -> tuple[int, ...]:
@@ -163,7 +164,7 @@ def _has_wgmma(limits: Limits, precision: str) -> bool:
     return limits.has_wgmma
 
 
-_WGMMA_SPACE = {"WM": (1, 2), "NT": (64, 128, 256), "STAGES": (3, 4, 5, 6, 8), **SPLIT_SPACE}
+_WGMMA_SPACE = {"WM": (1, 2), "NT": (64, 128, 256), "STAGES": (2, 3, 4, 5, 6, 8), **SPLIT_SPACE}
 GEMM_WGMMA = Family(
     "GemmWgmma",
     _WGMMA_SPACE,

@@ -143,7 +143,7 @@ def _indirect_memory(p: ParameterSet, element: Element) -> int:
     rows, columns = tile_sides(p)
     slabs = 2 * p.KT * (rows + columns) if p.STAGED else 0
     packing = p.KP * (max(rows, columns) + 1)
-    return max(slabs, packing) * element.number_size
+    return max(slabs, packing, 4 * p.PACK_WGS) * element.number_size
 
 
 def _indirect_edges(p: ParameterSet) -> tuple[int, ...]:

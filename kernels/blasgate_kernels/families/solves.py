@@ -7,13 +7,16 @@ from blasgate_params.values import ParameterSet
 
 
 def _by_rows_rules(p: ParameterSet) -> Rules:
-    return {"AHEAD to divide BLOCK": p.BLOCK % p.AHEAD == 0}
+    return {
+        "AHEAD to divide BLOCK": p.BLOCK % p.AHEAD == 0,
+    }
 
 
 def _by_rows_memory(p: ParameterSet, element: Element, columns: int) -> int:
     """Of solve_rows: a panel, the divisors, and a step's rows before and after."""
-    step = 8 if p.AHEAD % 8 == 0 else p.AHEAD
-    return (p.AHEAD * (p.BLOCK + 1) + 2 * p.BLOCK + 2 * step * columns) * element.number_size
+    step = 16 if p.AHEAD % 16 == 0 else p.AHEAD
+    numbers = (p.AHEAD + 2) * p.BLOCK + 2 * step * columns
+    return numbers * element.number_size + 16 * p.AHEAD
 
 
 def _trsv_rules(p: ParameterSet, element: Element) -> Rules:

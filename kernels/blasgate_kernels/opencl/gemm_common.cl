@@ -45,11 +45,10 @@ INLINE Member batch_member(global const Item* items, Product p, number alpha, nu
   return m;
 }
 
-// The group's first column and row. Successive groups stay within a band of rows, so that those
+// The first column and row of a tile. Successive ones stay within a band of rows, so that those
 // which run together share much of both factors.
-INLINE int2 tile_corner(void) {
-  const uint band = 16, down = get_num_groups(0), across = get_num_groups(1);
-  const uint turn = get_group_id(1) * down + get_group_id(0), within = turn % (band * across);
+INLINE int2 corner_in_bands(uint turn, uint down, uint across) {
+  const uint band = 16, within = turn % (band * across);
   const uint first = turn / (band * across) * band, height = min(down - first, band);
   return (int2)(within / height * NT, (first + within % height) * MT);
 }

@@ -14,9 +14,9 @@
 
 #if ASYNC_COPIES && !HALF
 #if DOUBLE
-#define COPY_REAL "cp.async.ca.shared.global.L2::128B [%0], [%1], 8, %2;"
+#define COPY_REAL "cp.async.ca.shared.global.L2::256B [%0], [%1], 8, %2;"
 #else
-#define COPY_REAL "cp.async.ca.shared.global.L2::128B [%0], [%1], 4, %2;"
+#define COPY_REAL "cp.async.ca.shared.global.L2::256B [%0], [%1], 4, %2;"
 #endif
 INLINE void copy_element(local real* to, int pitch, global const stored* from, bool inside) {
   UNROLLED for (int part = 0; part < PARTS; part++) {
@@ -92,7 +92,8 @@ INLINE void conjugate_slab(local real* slab, const int pitch, const int rows, ui
       : "d"((a).x), "d"((a).y), "d"(b))
 #define MMA_PAIR(part, a, b) MMA(part, a, (b).x, 0, 2); MMA(part, a, (b).y, 1, 3)
 
-INLINE void multiply_slab(real lanes[PARTS][MR][NV][4], local const real* a, local const real* b) {
+INLINE void multiply_slab(real lanes[PARTS][MR][NV][4], local const real* a, local const real* b,
+                          bool flips_a, bool flips_b) {
   const int term = TILE_X % 4, pair = TILE_Y % 8;
   UNROLLED for (int k = 0; k < KT; k += 4) {
     double2 as[PARTS][MR / 2], bs[PARTS][NV];
@@ -103,6 +104,10 @@ INLINE void multiply_slab(real lanes[PARTS][MR][NV][4], local const real* a, loc
       UNROLLED for (int v = 0; v < NV; v++)
         bs[part][v] = *(local const double2*)(b + line * B_PITCH + OWN_COLUMN(v) - 4 * term + 2 * pair);
     }
+#if COMPLEX
+    UNROLLED for (int r = 0; r < MR / 2; r++) as[1][r] = as_double2(as_ulong2(as[1][r]) ^ (ulong)flips_a << 63);
+    UNROLLED for (int v = 0; v < NV; v++) bs[1][v] = as_double2(as_ulong2(bs[1][v]) ^ (ulong)flips_b << 63);
+#endif
 #define EACH_BLOCK UNROLLED for (int r = 0; r < MR; r += 2) UNROLLED for (int v = 0; v < NV; v++)
     UNROLLED for (int part = 0; part < PARTS; part++) {
       EACH_BLOCK { MMA_PAIR(part, as[0][r / 2], bs[part][v]); }
@@ -121,7 +126,8 @@ kernel GROUP(THREADS, 1) void gemm_mma(FUSED_ARGUMENTS) {
 kernel GROUP(TN, TM) void gemm_pipelined(FUSED_ARGUMENTS) {
 #endif
   const Member m = MEMBER(get_group_id(2) / p.splits);
-  const int2 corner = tile_corner();
+  const int down = get_num_groups(0);
+  const int2 corner = corner_in_bands(get_group_id(1) * down + get_group_id(0), down, get_num_groups(1));
   const int top = corner.y, left = corner.x;
   const uint thread = (get_local_id(1) * TN + get_local_id(0)) % THREADS;
   const Span depth = tile_depth(p, m, top, left, get_group_id(2) % p.splits);
@@ -143,16 +149,16 @@ kernel GROUP(TN, TM) void gemm_pipelined(FUSED_ARGUMENTS) {
       fetch_slab(b_slabs[spare], B_PITCH, m.b, b, left, NT, ahead, thread);
     }
     END_COPIES;
-#if COMPLEX
     const bool flips_a = has_slab && needs_conjugating(m.a, top, MT, front);
     const bool flips_b = has_slab && needs_conjugating(m.b, left, NT, front);
+#if COMPLEX && !TENSOR
     if (flips_a) conjugate_slab(a_slab, A_PITCH, MT, thread);
     if (flips_b) conjugate_slab(b_slab, B_PITCH, NT, thread);
     if (!ASYNC_COPIES || flips_a || flips_b) SYNCHRONISE(THREADS);
 #endif
     if (has_slab) {
 #if TENSOR
-      multiply_slab(lanes, a_slab, b_slab);
+      multiply_slab(lanes, a_slab, b_slab, flips_a, flips_b);
 #else
       UNROLLED for (int k = 0; k < KT; k++)
         MULTIPLY(local, a_slab + k * PARTS * A_PITCH, A_PITCH, b_slab + k * PARTS * B_PITCH, B_PITCH)

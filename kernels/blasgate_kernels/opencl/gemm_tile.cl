@@ -114,7 +114,7 @@ INLINE void write_whole_tile(global result* c, Member m, Sums sums, const bool i
 // Writes the tile to C or, given `partial`, unscaled to rows of `pitch` numbers there.
 INLINE void write_tile(global result* c, Member m, int top, int left, Sums sums,
                        global number* partial, int pitch, bool split) {
-#if WRITES_WHOLE_TILES
+#if FUSED  // with this, gemm_local is 10% slower on an H100
   const int first_row = top + OWN_ROW(0), last_row = top + OWN_ROW(MR - 1);
   const int first_column = left + OWN_COLUMN(0), last_column = left + OWN_COLUMN(NV - 1) + VW - 1;
   const int margin = m.c.mirror == HERMITIAN;  // whose diagonal has a rule of its own

@@ -1,6 +1,8 @@
 // Adds up the parts of a split sum, and writes them to C. Each element has `slices` work-items, since
 // a small C may have hundreds of parts. A work-item that is alone takes a whole row.
 
+#define UNPACK_WPT 4  // as in tiles.py
+
 kernel GROUP(UNPACK_WGS, 1) void gemm_unpack(SCALAR_BUFFERS
     global result* c, global const number* partials, PRODUCT, int partials_offset, int slices) {
   const int member = get_group_id(2), row = get_group_id(1);
@@ -16,17 +18,20 @@ kernel GROUP(UNPACK_WGS, 1) void gemm_unpack(SCALAR_BUFFERS
     write_element(c, m, row, column, sum);
   }
 #else
-  const int column = get_group_id(0) * lanes + thread % lanes;
-  const bool inside = column >= span.from && column < span.to;
-  local number sums[UNPACK_WGS];
-  number sum = ZERO;
-  _Pragma("unroll 4") for (int split = slice; split < (inside ? p.splits : 0); split += slices)
-    sum += partials[split * plane + column];
-  sums[thread] = sum;
+  const int first = get_group_id(0) * lanes * UNPACK_WPT + thread % lanes;
+  number sums[UNPACK_WPT] = {ZERO};
+  _Pragma("unroll 2") for (int split = slice; split < (span.from < span.to ? p.splits : 0); split += slices) {
+    // Beyond the row, its nearest element is loaded, so that no load waits for a branch.
+    UNROLLED for (int w = 0; w < UNPACK_WPT; w++)
+      sums[w] += partials[split * plane + clamp(first + w * lanes, span.from, span.to - 1)];
+  }
+  local number shared[UNPACK_WPT][UNPACK_WGS];
+  UNROLLED for (int w = 0; w < UNPACK_WPT; w++) shared[w][thread] = sums[w];
   BARRIER;
-  if (inside && slice == 0) {
-    for (int other = 1; other < slices; other++) sum += sums[thread + other * lanes];
-    write_element(c, m, row, column, sum);
+  ROLLED for (int w = slice; w < UNPACK_WPT; w += slices) {
+    number sum = ZERO;
+    for (int other = 0; other < slices; other++) sum += shared[w][other * lanes + thread % lanes];
+    write_element(c, m, row, first + w * lanes, sum);
   }
 #endif
 }

@@ -34,12 +34,18 @@ kernel GROUP(LANES, LINES) void FORM(gemv_axpy)(GEMV_ARGUMENTS) {
       const int run = strip + w * RUN, j = run + lane * WIDTH;
       if (run >= last.to) break;
       if (count == ROWS && run >= last.from && run + RUN <= first.to) {
-        vec sum = sums[w].whole;
-        UNROLLED for (int r = 0; r < ROWS; r++) {
-          sum += scale_vec(load_vec(line[r] + j), factor[r]);
-          PREFETCH(line[r] + j + (long)LINES * ROWS * am.ld);
+        // A loop of its own, which has none of the edge's variables to keep up.
+        const int whole = WPT == 1 ? 1 : min(runs, (first.to - strip) / RUN);
+        ROLLED for (int at = j; w < whole; w++, at += RUN) {
+          vec sum = sums[w].whole;
+          UNROLLED for (int r = 0; r < ROWS; r++) {
+            sum += scale_vec(load_vec(line[r] + at), factor[r]);
+            PREFETCH(line[r] + at + (long)LINES * ROWS * am.ld);
+          }
+          sums[w].whole = sum;
+          if (WPT == 1) break;
         }
-        sums[w].whole = sum;
+        w -= WPT > 1;
         continue;
       }
       UNROLLED for (int r = 0; r < ROWS; r++) {

@@ -40,8 +40,11 @@ kernel GROUP(LANES, LINES) void gemv_general(SCALAR_BUFFERS
   }
 }
 
-// How many loads are in flight at once: on a GPU, each round costs a trip to memory.
-#define TOGETHER (LANES == 1 ? 1 : 32)
+// On a GPU each round of loads costs a trip to memory, so LINES work-items share a row's slots,
+// and each has several loads in flight.
+#define SLICES (LANES == 1 ? 1 : LINES)
+#define ROWS_OF_GROUP (LANES * LINES / SLICES)
+#define TOGETHER (LANES == 1 ? 1 : 8)
 
 // Adds up the fast kernels' partial sums, and the diagonal that they leave out of a triangle.
 kernel GROUP(LANES * LINES, 1) void gemv_finish(SCALAR_BUFFERS
@@ -49,17 +52,26 @@ kernel GROUP(LANES * LINES, 1) void gemv_finish(SCALAR_BUFFERS
     Matrix am, Vector xv, Vector yv, SCALAR(alpha), SCALAR(beta), int rows, int slots, int diagonal,
     int strip) {
   READ(alpha); READ(beta);
-  const int row = get_global_id(0);
-  if (row >= rows) return;
+  const int wanted = get_group_id(0) * ROWS_OF_GROUP + get_local_id(0) % ROWS_OF_GROUP;
+  const int row = min(wanted, rows - 1), slice = get_local_id(0) / ROWS_OF_GROUP;
   if (strip) {  // gemv_mirrored adds a slot for each strip that this line meets off the diagonal
     const Span span = held(am, row);
     const int from = span.from + (am.below == 0), to = span.to - (am.below != 0);
     if (from < to) slots += (to - 1) / strip - from / strip + 1;
   }
   number sum = ZERO;
-  for (int slot = 0; slot < slots; slot += TOGETHER) {
-    UNROLLED for (int s = slot; s < slot + TOGETHER; s++) sum += s < slots ? partials[s * rows + row] : ZERO;
+  for (int slot = slice; slot < slots; slot += TOGETHER * SLICES) {
+    number terms[TOGETHER];
+    UNROLLED for (int i = 0; i < TOGETHER; i++) terms[i] = partials[min(slot + i * SLICES, slots - 1) * rows + row];
+    UNROLLED for (int i = 0; i < TOGETHER; i++) sum += slot + i * SLICES < slots ? terms[i] : ZERO;
   }
+#if SLICES > 1
+  local number sums[LANES * LINES];
+  sums[get_local_id(0)] = sum;
+  BARRIER;
+  if (slice == 0) UNROLLED for (int s = 1; s < SLICES; s++) sum += sums[s * LANES + get_local_id(0)];
+#endif
+  if (slice > 0 || wanted >= rows) return;
   if (diagonal) {
     const number own = load(x + xv.offset + row * xv.inc);
     sum += am.unit ? own : times(element(am, a, row, row), own);

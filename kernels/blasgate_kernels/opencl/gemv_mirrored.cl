@@ -43,26 +43,26 @@ kernel GROUP(LANES, LINES) void gemv_mirrored(
       dots[r].whole = 0;
     }
     const bool is_whole = count == ROWS && strip >= last.from && strip + STRIP <= first.to;
-#define ADD_RUN                                                    \
+#define ADD_RUN(w)                                                 \
   UNROLLED for (int r = 0; r < ROWS; r++) {                        \
-    const vec values = load_vec(line[r] + j);                      \
-    PREFETCH(line[r] + j + (long)LINES * ROWS * am.ld);            \
+    global const stored* at = line[r] + strip + w * RUN + lane * WIDTH; \
+    const vec values = load_vec(at);                               \
+    PREFETCH(at + (long)LINES * ROWS * am.ld);                     \
     sums[w].whole += scale_vec(values, factor[r]);                 \
     dots[r].whole += times_vec(values, xs[w].whole);               \
   }
     if (LANES > 1 && is_whole) {
-      UNROLLED for (int w = 0; w < WPT; w++) {
-        const int j = strip + w * RUN + lane * WIDTH;
-        ADD_RUN
-      }
+      UNROLLED for (int w = 0; w < WPT; w++) ADD_RUN(w)
     } else {
       const int begin = LANES == 1 ? max(first.from - strip, 0) / RUN : 0;
       const int end = LANES == 1 ? min(runs, (last.to - strip + RUN - 1) / RUN) : WPT;
       number singles[ROWS] = {ZERO};
       RUN_LOOP for (int w = begin; w < end; w++) {
         const int j = strip + w * RUN + lane * WIDTH;
-        if (WIDTH > 1 && count == ROWS && j >= last.from && j + WIDTH <= first.to) {
-          ADD_RUN
+        if ((WIDTH > 1 || LANES == 1) && count == ROWS && j >= last.from && j + WIDTH <= first.to) {
+          ADD_RUN(w)
+          // A loop of its own, which has none of the edge's variables to keep up.
+          if (LANES == 1) ROLLED while (w + 1 < min(runs, (first.to - strip) / RUN)) { w++; ADD_RUN(w) }
           continue;
         }
         UNROLLED for (int r = 0; r < ROWS; r++) {

@@ -25,6 +25,7 @@
 #else
 #define PREFETCH(p)
 #endif
+#define STREAM_AHEAD (2048 / sizeof(stored))  // how far a loop over consecutive elements prefetches
 
 #if DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

@@ -17,15 +17,21 @@ kernel GROUP(LANES, LINES) void FORM(rank_update)(SCALAR_BUFFERS
   const number second =
       twice ? times(beta, conjugate_if(flip_line, load(y + yv.offset + i * yv.inc))) : ZERO;
   a += line_start(am, i);
-  for (int j = strip + get_local_id(0) * WIDTH; j < stop; j += LANES * WIDTH) {
-    const int from = span.from - j, to = span.to - j;
-    if (from >= WIDTH) continue;
-    vec sum = load_lanes(a + j, from, to);
-    sum += scale_vec(conjugate_vec_if(flip_position, load_lanes(y + AT(yv, j), from, to)), first);
-    if (twice)
-      sum += scale_vec(conjugate_vec_if(flip_position, load_lanes(x + AT(xv, j), from, to)), second);
-    store_lanes(a + j, sum, from, to);
-    if (COMPLEX && am.mirror == HERMITIAN && j <= i && i < j + WIDTH)
-      store(a + i, without_imaginary(load(a + i)));
+#define ADD_TERMS(from, to)                                                                          \
+  PREFETCH(a + j + STREAM_AHEAD);                                                                    \
+  vec sum = load_lanes(a + j, from, to);                                                             \
+  sum += scale_vec(conjugate_vec_if(flip_position, load_lanes(y + AT(yv, j), from, to)), first);     \
+  if (twice)                                                                                         \
+    sum += scale_vec(conjugate_vec_if(flip_position, load_lanes(x + AT(xv, j), from, to)), second);  \
+  store_lanes(a + j, sum, from, to);
+  const int skipped = LANES == 1 ? max(span.from - strip, 0) / WIDTH : get_local_id(0);
+  for (int j = strip + skipped * WIDTH; j < stop; j += LANES * WIDTH) {
+    // On a CPU, whole vectors get a loop of their own, with no tests in it.
+    if (LANES == 1 && j >= span.from) ROLLED for (; j + WIDTH < stop; j += WIDTH) { ADD_TERMS(0, WIDTH) }
+    if (span.from - j >= WIDTH) continue;
+    ADD_TERMS(span.from - j, span.to - j)
   }
+  const int along = (i - strip) / WIDTH;  // the diagonal's vector in the strip
+  if (COMPLEX && am.mirror == HERMITIAN && i >= strip && i < stop && along % LANES == get_local_id(0))
+    store(a + i, without_imaginary(load(a + i)));
 }

@@ -82,8 +82,9 @@ kernel GROUP(WGS, 1) void solve_matrix(SOLVE_ARGUMENTS) {
       if (top + j >= n) break;
       if (!am.unit) divide_row(rows + j, divisor_of(load(lines[j] + (top + j) * right)));
       x[top + j].row = rows[j];
-      UNROLLED for (int r = j + 1; r < MR; r++)
-        subtract(rows + r, top + r < n ? load(lines[r] + (top + j) * right) : ZERO, rows + j);
+      UNROLLED for (int r = 0; r < MR; r++) {
+        if (r > j && top + r < n) subtract(rows + r, load(lines[r] + (top + j) * right), rows + j);
+      }
     }
   }
   EACH_ELEMENT(store(AT_B, conjugate_if(am.conjugate, GET)))

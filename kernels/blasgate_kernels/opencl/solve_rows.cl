@@ -2,7 +2,7 @@
 // has COLUMNS columns of B. Rows are counted in the order in which they are solved.
 
 // Between two barriers, one work-item for each column solves so many rows.
-#define STEP (AHEAD % 8 == 0 ? 8 : AHEAD)
+#define STEP (AHEAD % 16 == 0 ? 16 : AHEAD)
 
 // Element `turn` of this work-item's share of a panel. Neighbours get neighbours in memory.
 INLINE int2 in_panel(Matrix am, int turn) {
@@ -10,14 +10,24 @@ INLINE int2 in_panel(Matrix am, int turn) {
   return am.across ? (int2)(turn, own) : (int2)(own % AHEAD, own / AHEAD + turn * (BLOCK / AHEAD));
 }
 
-// The work-item's share of the AHEAD columns from `base` on, below the diagonal.
+// The work-item's share of the AHEAD columns from `base` on. Only what lies below the diagonal is
+// used, so a whole block with no band is loaded without a thought, which keeps each step short.
 INLINE void fetch_panel(number share[AHEAD], Matrix am, global const stored* a, bool forward, int base) {
-  const int n = am.lines;
-  UNROLLED for (int turn = 0; turn < AHEAD; turn++) {
-    const int2 at = in_panel(am, turn) + (int2)(base, 0), index = forward ? at : n - 1 - at;
-    const int line = am.across ? index.x : index.y, position = am.across ? index.y : index.x;
-    const bool needed = at.x < at.y && at.y < n && holds(am, line, position);
-    share[turn] = needed ? load(a + line_start(am, line) + position) : ZERO;
+  const int n = am.lines, band = max(am.below, am.above);
+  const int2 at = in_panel(am, 0) + (int2)(base, 0), step = in_panel(am, 1) - in_panel(am, 0);
+  const int2 first = forward ? at : n - 1 - at;
+  const int line = am.across ? first.x : first.y, position = am.across ? first.y : first.x;
+  const int lines_on = (forward ? 1 : -1) * (step.x + step.y);
+  uint index = line_start(am, line) + position, distance = line_start(am, line + lines_on) - line_start(am, line);
+#define EACH_TURN \
+  UNROLLED for (int turn = 0; turn < AHEAD; turn++, index += distance, distance += am.taper * lines_on * lines_on)
+  if (n == BLOCK && band >= n - 1) {
+    if (base < n) EACH_TURN share[turn] = load(a + (int)index);
+  } else {
+    EACH_TURN {
+      const int2 own = at + turn * step;
+      share[turn] = (uint)(own.y - own.x - 1) < band && own.y < n ? load(a + (int)index) : ZERO;
+    }
   }
 }
 
@@ -30,7 +40,7 @@ kernel GROUP(BLOCK, 1) void solve_rows(SOLVE_ARGUMENTS) {
   UNROLLED for (int c = 0; c < COLUMNS; c++) rest[c] = c < columns ? load(b + (long)c * bv.right) : ZERO;
   const number diagonal = own < n ? element(am, a, row, row) : ONE;
 
-  local number panel[AHEAD][BLOCK + 1];  // AHEAD columns of A
+  local number panel[AHEAD][BLOCK + 16 / sizeof(number)] __attribute__((aligned(16)));  // AHEAD columns of A
   local number unsolved[STEP][COLUMNS], solved[STEP][COLUMNS] __attribute__((aligned(16)));
   local Divisor divisors[BLOCK];
   number next[AHEAD];
@@ -54,7 +64,8 @@ kernel GROUP(BLOCK, 1) void solve_rows(SOLVE_ARGUMENTS) {
         UNROLLED for (int i = 0; i < STEP; i++) x[i] = unsolved[i][c];
         UNROLLED for (int j = 0; j < STEP; j++) {
           x[j] = COMPLEX && am.unit ? x[j] : quotient(x[j], divisors[first + j]);
-          UNROLLED for (int i = j + 1; i < STEP; i++) x[i] -= times(panel[s + j][first + i], x[j]);
+          // With a bound that depends on j, compilers leave this rolled, and x in memory.
+          UNROLLED for (int i = 0; i < STEP; i++) x[i] = i > j ? minus_product(x[i], panel[s + j][first + i], x[j]) : x[i];
         }
         UNROLLED for (int i = 0; i < STEP; i++) solved[i][c] = x[i];
       }

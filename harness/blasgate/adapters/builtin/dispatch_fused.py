@@ -5,7 +5,7 @@ from blasgate.adapters.builtin.dispatch_pieces import Shape
 from blasgate_golden.dispatch.trace import Trace, ceil_to
 from blasgate_params.values import ParameterSet
 
-_THIN_LINES, _NARROW_LINES, _SHORT_SIDE = 8, 32, 64
+_THIN_LINES, _NARROW_LINES, _SHORT_LINE = 8, 32, 64
 _FEW_ELEMENTS = 2560**2
 _LONG_SUM = 128
 
@@ -27,7 +27,8 @@ def fuses(trace: Trace, shape: Shape) -> bool:
     volume = shape.lines * shape.length * shape.k * shape.batch
     conditions = {
         "there are terms to sum": shape.k > 0,
-        "m or n is at most MAX_FUSED_SIDE": min(shape.lines, shape.length) <= p.MAX_FUSED_SIDE,
+        "m, n or k is at most MAX_FUSED_SIDE": min(shape.lines, shape.length, shape.k)
+        <= p.MAX_FUSED_SIDE,
         "k is above twice MIN_FUSED_SIZE, or m*n*k*batch reaches its cube": (
             volume >= p.MIN_FUSED_SIZE**3 or shape.k > 2 * p.MIN_FUSED_SIZE
         ),
@@ -39,7 +40,7 @@ def tensor_family(trace: Trace, shape: Shape) -> str:
     """The fused family on tensor cores that takes this product, if there is one."""
     if "GemmMma" in trace.parameters:
         return "GemmMma"
-    aligned = {"both factors are general, and lie at multiples of 8": shape.is_aligned}
+    aligned = {"both factors are general, not listed, and at multiples of 8": shape.is_aligned}
     return (
         "GemmWgmma"
         if "GemmWgmma" in trace.parameters and trace.takes("gemm_wgmma", aligned)
@@ -48,9 +49,11 @@ def tensor_family(trace: Trace, shape: Shape) -> str:
 
 
 def _shape_class(lines: int, length: int, batch: int) -> str:
+    if max(lines, length) <= _NARROW_LINES:
+        return ".compact"
     if lines <= _NARROW_LINES:
         return ".thin" if lines <= _THIN_LINES else ".narrow"
-    is_small = min(lines, length) <= _SHORT_SIDE or lines * length * batch < _FEW_ELEMENTS
+    is_small = length <= _SHORT_LINE or lines * length * batch < _FEW_ELEMENTS
     return ".small" if is_small else ""
 
 
@@ -73,5 +76,8 @@ def follow_fused(trace: Trace, family: str, shape: Shape, room: Room) -> None:
     trace.launch(kernel, key)
     groups = ceil_div(lines, rows) * ceil_div(length, columns) * shape.batch
     plane = shape.batch * lines * ceil_to(length, 16) * room.element.number_size
-    if splits_sum(trace, "gemm_unpack", p, groups=groups, depth=shape.k) and 2 * plane <= room.size:
+    if (
+        splits_sum(trace, "gemm_unpack", p, groups=groups, depth=shape.k)
+        and 2 * plane + 512 <= room.size
+    ):
         trace.launch("gemm_unpack", key)

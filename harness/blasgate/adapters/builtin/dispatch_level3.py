@@ -231,7 +231,7 @@ def _plain_products(
         batch=args.get("batch", 1),
         shares_lines=line_factor.stride == 0 and not listed,
         shares_length=length_factor.stride == 0 and not listed,
-        is_aligned=all(map(_is_aligned, inputs)),
+        is_aligned=not listed and all(map(_is_aligned, inputs)),
         may_turn=c.operand.structure == "general" and not listed,
     )
     if case.routine.name == "gemm" and k and _as_matvec(trace, case, inputs, room):

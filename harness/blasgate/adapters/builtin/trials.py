@@ -62,7 +62,13 @@ def _tiny_batches(large: Large) -> list[str]:
     return [f"gemmstridedbatched/m={n},n={n},k={n},batch={8 * large.level_2}" for n in (8, 4, 13)]
 
 
-_FUSED = [trials.gemm, _thin_gemm, _narrow_gemm, _small_gemm]
+@first_tuned
+def _compact_gemm(large: Large) -> list[str]:
+    batch = f"gemmstridedbatched/m=32,n=32,k=32,batch={large.level_2}"
+    return [batch, f"gemm/trans_b=t,m=24,n=24,k={64 * large.level_2}"]
+
+
+_FUSED = [trials.gemm, _thin_gemm, _narrow_gemm, _small_gemm, _compact_gemm]
 # For each family, and then for each of its shape classes.
 TRIALS = {
     "Vector": [trials.axpy],
