@@ -43,20 +43,35 @@ ROUTINES = {
     "opencl/elementwise.cl": f"{_VECTORS},omatcopy",
     "opencl/givens.cl": "rotg,rotmg",
     "opencl/reduce.cl": _REDUCTIONS,
-    **{f"opencl/gemv_{name}.cl": _MATVECS for name in ("general", "output", "dot", "axpy")},
+    **{
+        f"opencl/gemv_{name}.cl": _MATVECS
+        for name in ("general", "output", "dot", "axpy", "mirrored")
+    },
     "opencl/rank.cl": "her2,ger,gerc,hpr,syr2",
     "opencl/solve_vector.cl": _SOLVES,
     "opencl/solve_matrix.cl": "trsm",
+    **{f"opencl/solve_{name}.cl": f"{_SOLVES},trsm" for name in ("common", "rows")},
+    "opencl/panels.cl": _PRODUCTS,
     "opencl/transpose.cl": "omatcopy",
     "opencl/image.cl": "im2col,col2im",
     **{
         f"opencl/gemm_{name}.cl": _PRODUCTS
-        for name in ("common", "tile", "direct", "pack", "indirect")
+        for name in (
+            "common",
+            "tile",
+            "direct",
+            "pack",
+            "indirect",
+            "unpack",
+            "blocked",
+            "pipelined",
+            "tiny",
+        )
     },
     "dispatch/vectors.py": f"{_VECTORS},{_REDUCTIONS}",
     "dispatch/matvec.py": _MATVECS,
     "dispatch/rank.py": "her2,ger,gerc,hpr,syr2",
-    **{f"dispatch/{name}.py": _PRODUCTS for name in ("product", "indirect", "tiles")},
+    **{f"dispatch/{name}.py": _PRODUCTS for name in ("product", "indirect", "tiles", "fused")},
     "dispatch/moves.py": "omatcopy,trmm",
     "dispatch/solve.py": f"{_SOLVES},trsm",
     "views.py": f"{_SOLVES},trsm,hemv,herk,axpybatched,convgemm",

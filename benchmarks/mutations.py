@@ -46,7 +46,7 @@ OPERATORS = {
         "increment": [(r"(?<![\w.])\w+\.inc\b", "1")],
         "conjugation": [(r"\.conjugate\(\)", ""), (r"(?<=transposed\()[^)]+", "")],
         "bound": _BOUNDS,
-        "scalars": [(r"(?<=number\()alpha", "beta"), (r"(?<=number\()beta", "alpha")],
+        "scalars": [(r"(?<=alpha=)alpha\b", "ONE"), (r"(?<=beta=)beta\b", "alpha")],
         "tiles": [
             (r"p\.TM\b", "p.TN"),
             (r"p\.TN\b", "p.TM"),

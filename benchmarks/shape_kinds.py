@@ -11,6 +11,7 @@ from blasgate_golden.catalogue import ROUTINES
 from blasgate_golden.precisions import PRECISIONS
 
 _FEWEST_CALLS = 8  # of a kind
+_LONGEST_BAND = 40_000  # beyond which cuBLAS takes seconds, or runs out of memory
 
 
 class Draw:
@@ -107,7 +108,7 @@ def matrix_and_vectors(draw):
     bands = [name for name in ("kl", "ku", "kd") if name in draw.routine.names]
     if bands:
         width = draw.size(8, 256)
-        long = draw.elements() // (len(bands) * width) // (8 if draw.routine.solves else 1)
+        long = min(draw.elements() // (len(bands) * width), _LONGEST_BAND)
         return shape | dict.fromkeys(draw.routine.dimensions, long) | dict.fromkeys(bands, width)
     if "m" in shape:
         aspect = draw.size(1, 8)

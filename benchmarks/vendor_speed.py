@@ -76,6 +76,9 @@ def summarise(measured):
     calls = [call for calls in measured.values() for call in calls]
     of_calls = geometric_mean(call["vendor"] for call in calls)
     print(f"Mean of the kinds {geometric_mean(means.values()):.2f}, of the calls {of_calls:.2f}")
+    # The vendor is a hundred times slower on a few calls, which would hide many a loss.
+    capped = geometric_mean(min(call["vendor"], 1) for call in calls)
+    print(f"Of the calls, with none counted above 1: {capped:.2f}")
     if peer := [call["CLBlast"] for call in calls if "CLBlast" in call]:
         slower = f"{sum(share < 1 for share in peer)} of {len(peer)} calls are slower"
         print(f"CLBlast: {geometric_mean(peer):.2f}x, at worst {min(peer):.2f}x; {slower}")

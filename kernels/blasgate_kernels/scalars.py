@@ -97,7 +97,7 @@ def listed(name: str, values: Any, element: Element, batch: int) -> NDArray[Any]
     plain = {float, complex} if element.parts == 2 else {float}
     for value in () if plain.issuperset(map(type, values)) else values:
         _check(name, value, element, real=False)
-    return _rounded(name, values, element)
+    return _rounded(name, list(values), element)
 
 
 def conjugated(bits: bytes) -> bytes:

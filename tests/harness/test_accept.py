@@ -93,6 +93,7 @@ def test_results_are_checked_whatever_dispatch_does():
 def test_a_fault_that_comes_and_goes_gets_an_entry_for_its_kernel():
     run(blasgate.accept, "flaky", tier="quick")
     assert [(entry["kernels"], entry["unstable"]) for entry in entries()] == [("whole", True)]
+    assert entries()[0]["symptoms"] == "inaccurate wrong-values"
     assert run(blasgate.check, "flaky", tier="quick").status == 0
     assert run(blasgate.check, "flaky", "offsets", tier="quick").status == 1
 

@@ -132,7 +132,7 @@ def test_saving_a_row_keeps_the_rest_of_the_file(present_device):
     add_row(present_device.identity, "Trsv", "BLOCK = 8, AHEAD = 1", "db", "sd")
     (path,) = Path("db").iterdir()
     path.write_text(f"# my note\n{path.read_text()}")
-    winner = {"BLOCK": 16, "AHEAD": 2}
+    winner = {"BLOCK": 16, "AHEAD": 2, "SERIAL": 0, "VW": 2}
     tuned = Tuned("Trsv", "s", [parse_case("trsv/s")], winner, [(winner, 1.0)])
     BuiltinStore([]).save(tuned, present_device, Path("db"))
     rows = database.load("db")

@@ -61,7 +61,7 @@ def test_each_dispatch_condition_alone_decides_some_case():
 
 @pytest.mark.parametrize("name", ["builtin", "clblast"])
 def test_covering_sets_are_valid_and_varied(name):
-    library, limits = Subject.named(name).library, Limits(256, 32768)
+    library, limits = Subject.named(name).library, Limits(512, 32768)
     for tunable in library.tunables.values():
         family = tunable.family
         sets = covering_set(family, limits)
@@ -73,6 +73,8 @@ def test_covering_sets_are_valid_and_varied(name):
         seen = {relation for values in sets for relation in relations(family, values)}
         assert seen == {(kind, (index, not holds)) for kind, (index, holds) in seen}, family.name
         if family.implementation:
+            assert {values[family.implementation] for values in sets} == {0, 1}
+        if family.implementation and family.tiles:
             tile_shapes = {tile_shape(family, values) for values in sets}
             assert tile_shapes == set(product((0, 1), (-1, 0, 1)))
 

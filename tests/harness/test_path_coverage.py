@@ -127,7 +127,8 @@ def test_only_the_full_tier_on_a_gpu_reruns_and_no_case_exceeds_the_device(prese
     ("name", "kernels"),
     [
         ("builtin", "reduce_vector reduce_finish gemv_general gemv_dot_scalar gemv_axpy_vector"),
-        ("builtin", "solve_vector solve_matrix transpose gemm_direct gemm_pack gemm_local"),
+        ("builtin", "solve_rows transpose gemm_direct gemm_pack gemm_local"),
+        ("builtin", "gemm_pipelined gemm_unpack gemv_mirrored gemv_finish"),
         ("clblast", "XamaxEpilogue XgemvFast XgemvFastRot trsv_forward TransposeMatrixFast Xgemm"),
     ],
 )
@@ -136,7 +137,7 @@ def test_the_simulator_gets_the_kernels_with_local_memory(name, kernels, present
     device = replace(present_device, kind=DeviceKind.SIMULATOR, limits=Limits(1024, 32768))
     reached, wanted = set(), set(kernels.split())
     for job in request.tier_jobs(device, [], races_only=True):
-        if job.routine not in ("dot", "amax", "gemv", "trsv", "gemm", "trsm", "omatcopy"):
+        if job.routine not in ("dot", "amax", "gemv", "symv", "trsv", "gemm", "trsm", "omatcopy"):
             continue
         parameters = parameters_of(library, job.plain_case, 0)
         parameters[job.family] = racing_sets(library.family(job.family), device.limits)[job.variant]

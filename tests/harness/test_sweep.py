@@ -53,7 +53,7 @@ def test_a_cliff(quiet):
 
 def test_a_product_that_is_slower_than_the_equivalent_routine(quiet):
     flags = {"set": "GemmDirect:MR=1,NV=1,VW=1", "vary": "m", "sizes": "1"}
-    flags["set"] = [flags["set"], "Gemm:MR=1,NV=1,VW=1"]
+    flags["set"] = [flags["set"], "Gemm:MR=1,NV=1,VW=1", "GemmRoutine:MAX_FUSED_SIDE=0"]
     report = blasgate.sweep("gemm/s/n=1024,k=1024", device="cpu", **flags)
     assert any(f.symptom == "slow-choice" and "of gemv" in f.message for f in report.findings)
 

@@ -199,7 +199,7 @@ def test_every_routine_has_a_valid_workload_in_each_layout():
 
 
 class TimedGpu:
-    """A clock that advances by the host's time for each launch, and by the kernels' in a wait."""
+    """A clock that advances with each launch and each wait. Kernels are at least 2 us apart."""
 
     def __init__(self, monkeypatch, launches, kernel_us, waits=False):
         self.now = self.busy_until = 0
@@ -224,7 +224,7 @@ class TimedGpu:
         def call():
             for _ in range(launches):
                 self.now += self.launch_us
-                self.busy_until = max(self.busy_until, self.now) + kernel_us
+                self.busy_until = max(self.busy_until + 2, self.now) + kernel_us
             if waits:
                 self.finish()
 
@@ -236,7 +236,7 @@ class TimedGpu:
 
 @pytest.mark.parametrize(
     ("launches", "kernel_us", "waits"),
-    [(67, 2, False), (1, 6, False), (3, 300, False), (3, 300, True)],
+    [(67, 1, False), (30, 5, False), (1, 6, False), (3, 300, False), (3, 300, True)],
 )
 def test_a_slower_host_moves_no_ratio_to_the_calibration(monkeypatch, launches, kernel_us, waits):
     gpu = TimedGpu(monkeypatch, launches, kernel_us, waits)

@@ -36,7 +36,8 @@ def test_every_device_gets_a_shipped_row_for_everything():
     for device in (CARD, Identity("cpu", "Other"), Identity("gpu", "NVIDIA", "SM5.0", "Old")):
         for family in FAMILIES.values():
             for letter in family.precisions:
-                assert database.shipped().lookup(device, family.name, letter, Limits(64, 16384))
+                small = Limits(64, 16384) if family.name != "GemmWgmma" else None
+                assert database.shipped().lookup(device, family.name, letter, small)
 
 
 def test_a_database_of_ones_own_comes_first(tmp_path, queue):
@@ -55,7 +56,8 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path):
     (tmp_path / "a.TOML").write_bytes(
         ("\ufeff\n" + text.replace('"sd"', '"S, D"')).replace("\n", "\r\n").encode()
     )
-    assert database.load(tmp_path).lookup(CARD, "Trsv", "d").values == {"BLOCK": 24, "AHEAD": 1}
+    values = database.load(tmp_path).lookup(CARD, "Trsv", "d").values
+    assert values == {"BLOCK": 24, "AHEAD": 1, "SERIAL": 0, "VW": 1}
 
 
 def test_all_problems_come_at_once(tmp_path):

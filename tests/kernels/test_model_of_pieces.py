@@ -30,8 +30,17 @@ CALLS = {
     ),
 }
 
+FUSED = {
+    "gemm/s/m=100,n=100,k=5000": lambda blas, zeros: blas.gemm(
+        zeros(100, 5000), zeros(5000, 100), zeros(100, 100)
+    ),
+    "trmm/s/m=40,n=900,uplo=upper": lambda blas, zeros: blas.trmm(
+        zeros(40, 40), zeros(40, 900), uplo="upper"
+    ),
+}
 
-@pytest.mark.parametrize("case_id", CALLS)
+
+@pytest.mark.parametrize("case_id", CALLS | FUSED)
 def test_the_model_agrees(queue, put, monkeypatch, case_id):
     launched = []
 
@@ -41,7 +50,9 @@ def test_the_model_agrees(queue, put, monkeypatch, case_id):
 
     monkeypatch.setattr(executor, "_enqueue", record)
     blas = Blas(queue, workspace_limit=LIMIT)
-    CALLS[case_id](blas, lambda *shape: put(np.zeros(shape)))
+    if case_id not in FUSED:
+        blas.override("GemmRoutine", "s", {"MAX_FUSED_SIDE": 0})
+    (CALLS | FUSED)[case_id](blas, lambda *shape: put(np.zeros(shape)))
     parameters = {
         key: blas.parameters(key, "s").values
         for family in FAMILIES.values()

@@ -4,9 +4,10 @@ import numpy as np
 import pyopencl as cl
 import pytest
 
-from blasgate_kernels import Blas, BlasError
+from blasgate_kernels import Blas, BlasError, parameters
 from blasgate_kernels.families import FAMILIES
 from blasgate_params.elements import ELEMENTS
+from blasgate_params.identity import Identity
 
 ROW = '[[row]]\nfamily = "Vector"\nprecisions = "s"\n'
 ROW += "parameters = {{ ALIGN = 0, VW = 1, WGS = {size}, WPT = 1 }}\n"
@@ -50,8 +51,9 @@ def test_an_override_that_does_not_fit_is_refused(queue, put, allow):
     assert x.get()[0] == 1
 
 
-def test_the_defaults_are_the_last_resort(queue, put, allow):
+def test_the_defaults_are_the_last_resort(queue, put, allow, monkeypatch):
     allow(1)
+    monkeypatch.setattr(parameters, "identify", lambda device: Identity("gpu"))
     a = np.tril(np.ones((9, 9)))
     blas, x = Blas(queue), put(a @ np.arange(9))
     blas.trsv(put(a), x, uplo="lower")

@@ -60,6 +60,7 @@ def test_large_calls_stay_within_the_default_limit(blas, queue):
     a, c = unused("f", 400, 500_000), unused("f", 400, 400)
     assert 0 < blas.workspace_size("gemm", a, a, c, trans_b="t") <= 1 << 30
     a, c = unused("D", 4096, 4096), unused("D", 4096, 4096)
+    blas.override("GemmRoutine", "z", {"MAX_FUSED_SIDE": 0})
     assert blas.workspace_size("gemm", a, a, c) >= 2 * 4096 * 4096 * 16  # in one pass
 
 

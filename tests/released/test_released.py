@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
+import tomlkit
 
 import blasgate
 from blasgate.commands.tune.journal import read_records
@@ -99,3 +100,23 @@ def test_a_tuning_database_and_its_journal_open_and_stay():
     shutil.copytree(STORED / "tuning", "tuning")
     assert blasgate.tune(family="Transpose", device="cpu", budget=1e-6).status == 0
     assert Path("tuning/journal", journal.name).read_text() == journal.read_text()
+
+
+ROWS_OF_VERSION_1 = {
+    "GemmRoutine": {"MIN_INDIRECT_SIZE": 16, "THIN_SIDE": 0},
+    "Trsv": {"AHEAD": 4, "BLOCK": 32},
+    "Trsm": {"BLOCK": 16, "COLUMNS": 8, "UNROLL": 0, "WGS": 2},
+}
+
+
+def test_rows_of_families_that_have_gained_parameters_are_still_used(tmp_path):
+    rows = [
+        {"family": family, "precisions": "s", "parameters": values}
+        for family, values in ROWS_OF_VERSION_1.items()
+    ]
+    (tmp_path / "default.toml").write_text(tomlkit.dumps({"version": 1, "row": rows}))
+    cases = ["trsm/s/m=70,n=50", "trsv/s/n=70"]
+    report = blasgate.check(database=str(tmp_path), device="cpu", case=cases)
+    assert report.status == 0
+    launched = {kernel for _, kernel, _ in report.coverage[0].reached}
+    assert {"solve_matrix", "solve_rows", "gemm_register"} <= launched

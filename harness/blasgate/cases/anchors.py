@@ -92,6 +92,11 @@ class Anchors:
             candidates = (case.replace(**{name: size}) for size in sizes)
             fitting = (c for c in candidates if self.affordable(c) or not self.affordable(case))
             case = next((other for other in fitting if self.launches(other, kernel)), case)
+        for name in self._lengths:  # a length of 1 would leave increments and padding unused
+            longer = (
+                case.replace(**{name: size}) for size in (3, 2) if getattr(case.args, name) == 1
+            )
+            case = next((other for other in longer if self.launches(other, kernel)), case)
         return case
 
     def exchanged(self, case: Case) -> Iterator[Case]:

@@ -17,6 +17,12 @@ def by_chance(runs: Sequence[JobResult]) -> set[str]:
     return varying
 
 
+def on_any_data(varying: set[str]) -> set[str]:
+    """A wrong value that comes by chance is called inaccurate if it falls on a case's reals."""
+    wrong = {Symptom.WRONG_VALUES, Symptom.INACCURATE}
+    return varying | wrong if varying & wrong else varying
+
+
 def and_their_kin(varying: set[str]) -> set[str]:
     """What else the same stray access may come to. A hang alone may be a busy machine's."""
     return varying | set(CHANCE) if varying - {Symptom.HANG} else varying

@@ -36,7 +36,7 @@ class Large(NamedTuple):
 _LARGE_ON_CPU = Large(vector=1 << 21, level_2=1024, level_3=512, image=64)
 _LARGE_ON_GPU = Large(vector=1 << 24, level_2=4096, level_3=2048, image=128)
 WINDOW_3X3 = {"kernel_h": 3, "kernel_w": 3, "pad_h": 1, "pad_w": 1}
-_COMPLEX_TWINS = {"dot": "dotu", "ger": "geru"}
+_COMPLEX_TWINS = {"dot": "dotu", "ger": "geru", "symv": "hemv", "spmv": "hpmv", "sbmv": "hbmv"}
 
 
 def with_precision(template: str, precision: str) -> Case:

@@ -27,7 +27,7 @@ from blasgate_golden.routine import DataKind
 _SAMPLE_SECONDS, _SAMPLE_CALLS = 0.0006, 15
 _PROFILED_CALLS, _PROFILED_SECONDS = 5, 0.02
 _CEILING_SAMPLES = 8
-_DEVICE_BOUND = 0.85  # the part of a call's time that its kernels take
+_BOUND = 0.8  # the part of a call's time beyond which the host, or the device, sets its pace
 
 
 class Profile(msgspec.Struct, omit_defaults=True):
@@ -138,10 +138,12 @@ class Stopwatch:
     def host_share(self, case: Case) -> float:
         """The part of a call's time that follows the host's speed, and not the device's."""
         times = self._sample(case)
-        on_device = median(sum(launch.seconds for launch in call) for call in self.watched(case))
-        if on_device > _DEVICE_BOUND * times.whole:  # the host may merely be waiting
+        calls, share = self.watched(case), times.host / times.whole
+        on_device = median(sum(launch.seconds for launch in call) for call in calls)
+        if on_device > _BOUND * times.whole:  # the host may merely be waiting
             return 0
-        return round(times.host / times.whole, 1)
+        # A host that stays ahead of the device delays only the first launch.
+        return round(share if share > _BOUND else share / max(len(calls[0]), 1), 1)
 
     def sample_calibration(self, probe: Probe, host_share: float = 0) -> float:
         """A blend of the device's speed and the host's, as a call with that share has them."""

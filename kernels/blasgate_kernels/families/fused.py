@@ -79,7 +79,7 @@ GEMM_FUSED = Family(
     local_memory=_fused_memory,
     shapes=_SHAPES,
     edges=_fused_edges,
-    set_count=4,
+    set_count=6,
     quick_space={**QUICK_TILE, **QUICK_SPLIT, "TM": (1, 2, 4), "TN": (1, 2, 4), "STAGES": (2, 3)},
     implementation="SERIAL",
     tiles=tile_sides,
@@ -138,7 +138,7 @@ def wgmma_tile_sides(p: ParameterSet) -> tuple[int, int]:
 
 
 def wgmma_pool(p: ParameterSet) -> int:
-    """The bytes of local memory for the slabs, for sums on their way out, and for two barriers a stage."""
+    """The bytes of local memory for the slabs, their barriers, and sums on their way out."""
     rows, columns = wgmma_tile_sides(p)
     return p.STAGES * ((rows + columns) * WGMMA_DEPTH * 2 + 16) + rows * 64 * 4
 

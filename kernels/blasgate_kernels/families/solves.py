@@ -54,7 +54,7 @@ TRSV = Family(
 
 def _trsm_rules(p: ParameterSet, element: Element) -> Rules:
     if p.BY_ROWS:
-        return _by_rows_rules(p)
+        return _by_rows_rules(p) | {"COLUMNS to be at most BLOCK": p.COLUMNS <= p.BLOCK}
     held = p.BLOCK * p.COLUMNS
     return {
         "BLOCK*COLUMNS to be at most 64 with UNROLL": not p.UNROLL or held <= 64,

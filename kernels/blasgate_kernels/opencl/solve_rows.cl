@@ -59,7 +59,8 @@ kernel GROUP(BLOCK, 1) void solve_rows(SOLVE_ARGUMENTS) {
       const int first = base + s, place = own - first;
       if (place >= 0 && place < STEP) UNROLLED for (int c = 0; c < COLUMNS; c++) unsolved[place][c] = rest[c];
       BARRIER;
-      ROLLED for (int c = own; c < COLUMNS; c += BLOCK) {
+      if (own < COLUMNS) {
+        const int c = own;
         number x[STEP];
         UNROLLED for (int i = 0; i < STEP; i++) x[i] = unsolved[i][c];
         UNROLLED for (int j = 0; j < STEP; j++) {

@@ -11,7 +11,7 @@ from blasgate.commands.accept.sightings import Sighting
 from blasgate.commands.description_search import Description, Members, Test, members_of
 from blasgate.engine.expectations import device_word
 from blasgate.engine.known import KnownEntry, Rule
-from blasgate.engine.stability import and_their_kin
+from blasgate.engine.stability import and_their_kin, on_any_data
 from blasgate.grouping import grouped
 from blasgate.libraries.interface import Library
 from blasgate.model.failure import Failure
@@ -115,7 +115,7 @@ class _OnOneDevice:
             entry = replace(_described(inside, description), precisions=letters)
             reason = inside[0].reason or "it fails by chance, as from a race or a stray access"
             seen = {fault.failure.signature.symptom for fault in inside}
-            symptoms = " ".join(sorted(and_their_kin(seen) if members else seen))
+            symptoms = " ".join(sorted(and_their_kin(seen) if members else on_any_data(seen)))
             yield replace(entry, reason=reason, symptoms=symptoms, unstable=True)
 
     def _by_kernels(self, faults: Sequence[Fault]) -> Description:

@@ -8,7 +8,7 @@ from blasgate.engine.conditions import Facts, facts_of
 from blasgate.engine.jobs import Job
 from blasgate.engine.known import Rule
 from blasgate.engine.results import JobResult
-from blasgate.engine.stability import by_chance
+from blasgate.engine.stability import by_chance, on_any_data
 from blasgate.model.device import Device
 from blasgate.model.failure import Failure
 from blasgate.model.outcome import Outcome
@@ -77,7 +77,7 @@ class Sightings:
     def add(self, job: Job, runs: Sequence[JobResult]) -> None:
         for result in runs:
             self._add(job, result)
-        varying = by_chance(runs)
+        varying = on_any_data(by_chance(runs))
         for outcome in runs[0].outcomes:
             self._all[job.device.slot, outcome.case].by_chance |= varying
 
