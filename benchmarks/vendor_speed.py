@@ -8,7 +8,7 @@ out of the means.
 """
 
 import random
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from statistics import geometric_mean, median
 
@@ -32,6 +32,21 @@ _SHORTEST = 100e-6
 
 def numpys_openblas():
     return str(next(Path(np.__path__[0]).with_name("numpy.libs").glob("*openblas*")))
+
+
+def prepare(subject, device, cases, *, verify):
+    """Builds the kernels in several processes at once, and checks the results if asked to."""
+
+    def build(worker, case):
+        with suppress(CallFailed):
+            worker.on(device).call(stopwatch.sample, case)
+
+    with Engine(subject) as engine:
+        if verify:
+            for case, result in verifications(engine, device, cases, lambda *_: None).items():
+                assert not (result.failure or result.dispatch_failure), (case.id, result)
+        elif device.kind == "gpu":
+            list(engine.pool.map(build, cases, width=engine.width_on(device)))
 
 
 def time_sides(sides, case, rounds):
@@ -115,6 +130,12 @@ def main(device, seed, clblast, rounds, verify, wanted):
                 vendor.library.has(routine.name, letter) if on_cpu else cublas.has(routine, letter)
             )
 
+        def peer_has(case):
+            names = case.routine.name, case.precision.letter
+            return (
+                clblast and peer.library.has(*names) and not peer.library.skip_reason(*names, found)
+            )
+
         kinds = {
             name: list(cases_of(name, seed, on_cpu=on_cpu, has=has))
             if name in KINDS
@@ -122,18 +143,15 @@ def main(device, seed, clblast, rounds, verify, wanted):
             for name in wanted or KINDS
         }
         print(found.label)
-        if verify:
-            with Engine(ours.subject) as checker:
-                cases = [case for cases in kinds.values() for case in cases]
-                for case, result in verifications(checker, found, cases, lambda *_: None).items():
-                    assert not (result.failure or result.dispatch_failure), (case.id, result)
+        cases = [case for cases in kinds.values() for case in cases]
+        prepare(ours.subject, found, cases, verify=verify)
+        if clblast:
+            prepare(peer.subject, found, list(filter(peer_has, cases)), verify=False)
         measured = {}
         for kind, cases in kinds.items():
             for case in cases:
-                names = case.routine.name, case.precision.letter
-                with_peer = clblast and not peer.library.skip_reason(*names, found)
                 times = time_sides(
-                    sides | ({"CLBlast": peer_side} if with_peer else {}), case, rounds
+                    sides | ({"CLBlast": peer_side} if peer_has(case) else {}), case, rounds
                 )
                 print(describe(case, times), flush=True)
                 if max(median(times["builtin"]), median(times["vendor"])) >= _SHORTEST:

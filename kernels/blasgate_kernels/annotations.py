@@ -23,3 +23,4 @@ Uplo = Literal["upper", "lower"]
 Side = Literal["left", "right"]
 Diag = Literal["nonunit", "unit"]
 Mode = Literal["correlation", "convolution"]
+WORDS = (Trans, Uplo, Side, Diag, Mode)

@@ -2,11 +2,11 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, get_origin
+from typing import Any, NamedTuple
 
 import pyopencl as cl
 
-from blasgate_kernels.annotations import Scalars
+from blasgate_kernels.annotations import WORDS, Scalars
 from blasgate_kernels.arguments import Argument
 from blasgate_kernels.arrays import from_array, is_on_device
 from blasgate_kernels.errors import BlasError
@@ -162,9 +162,7 @@ def routine(
             reals=reals,
             lists=tuple(key for key in types if types[key] is Scalars),
             has_only_words=all(
-                types[key] is Scalar or get_origin(types[key]) is Literal
-                for key in keywords
-                if key in types
+                types[key] is Scalar or types[key] in WORDS for key in keywords if key in types
             ),
             families=tuple(sorted(set(families), key=list(FAMILIES).index)),
             elementwise=elementwise,

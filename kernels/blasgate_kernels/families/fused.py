@@ -40,7 +40,11 @@ def _lacks_double_tensor_cores(limits: Limits, precision: str) -> bool:
 
 def _fused_rules(p: ParameterSet, element: Element) -> Rules:
     if p.SERIAL:
-        return tile_rules(p, element) | {"KT to be a multiple of 8 with SERIAL": p.KT % 8 == 0}
+        serial = {
+            "KT to be a multiple of 8 with SERIAL": p.KT % 8 == 0,
+            "VM=1 with SERIAL": p.VM == 1,
+        }
+        return tile_rules(p, element) | serial
     pipeline = {"at least two STAGES": p.STAGES >= 2, "a KT of at most 64": p.KT <= 64}
     return tile_rules(p, element) | pipeline | powers_of_two(p, "TM", "TN", "MR", "NV", "KT")
 

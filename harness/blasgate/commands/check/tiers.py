@@ -118,9 +118,9 @@ class TierJobs:
                 continue
             # Its sets' turns might fall on precisions that it does not have.
             for variant in range(family.set_count * widening):
-                yield from (
-                    job(precision=p, variant=variant, family=family.name) for p in its_precisions
-                )
+                are_few = len(its_precisions) <= 2
+                for p in its_precisions if are_few else _in_turn("".join(its_precisions), variant):
+                    yield job(precision=p, variant=variant, family=family.name)
         for variant in range(max(in_turns, default=0)):
             yield job(precision=_in_turn(precisions, variant), variant=variant)
 
