@@ -20,6 +20,7 @@ from shape_kinds import KINDS, cases_of
 
 from blasgate.engine.engine import Engine
 from blasgate.engine.subject import Subject
+from blasgate.errors import BlasgateError
 from blasgate.model.failure import CallFailed
 from blasgate.model.units import duration
 from blasgate.timing import stopwatch
@@ -38,7 +39,7 @@ def prepare(subject, device, cases, *, verify):
     """Builds the kernels in several processes at once, and checks the results if asked to."""
 
     def build(worker, case):
-        with suppress(CallFailed):
+        with suppress(CallFailed, BlasgateError):
             worker.on(device).call(stopwatch.sample, case)
 
     with Engine(subject) as engine:
@@ -57,9 +58,10 @@ def time_sides(sides, case, rounds):
             worker, function = sides[name]
             try:
                 times[name].append(worker.call(function, case))
-            except CallFailed:
+            except (CallFailed, BlasgateError) as error:
                 if name != "CLBlast":
                     raise
+                print(f"CLBlast fails on {case.id}: {error}")
                 del times[name]
     return times
 

@@ -14,7 +14,7 @@ from blasgate_params.values import ParameterSet
 
 _PARTIAL_STEP = 16  # to which the rows of partial sums are padded, for the widest vector
 _LONG_SUM = 128  # beyond which writing C across its lines costs little
-_SMALLEST_BLOCK = 32
+_SMALLEST_BLOCK = 48
 WGMMA_ALIGNMENT = 8
 _MAPS_BYTES = 256  # that each group of gemm_wgmma needs, to describe the factors to the copy engine
 _MOST_RESIDENT = 3

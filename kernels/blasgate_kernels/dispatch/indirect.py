@@ -10,7 +10,7 @@ from blasgate_kernels.families.products import (
     tensor_tile_sides,
     tile_sides,
 )
-from blasgate_kernels.plan import WORKSPACE, Plan, Variant, ceil_div, round_up, spans
+from blasgate_kernels.plan import WORKSPACE, Plan, Variant, ceil_div, round_up, spans, splits
 from blasgate_kernels.programs import Program
 from blasgate_kernels.views import Matrix, Mirror
 
@@ -58,6 +58,15 @@ def _shape_class(c: Matrix) -> str:
     if min(c.lines, c.length) <= SKINNY_SIDE:
         return "Gemm.skinny"
     return "Gemm.small" if c.lines * c.length < SMALL_AREA else "Gemm"
+
+
+def rounds_are_full(plan: Plan, c: Matrix, k: int, percent: int) -> bool:
+    """Whether the Gemm family's groups fill this much of their rounds, at GROUPS in each."""
+    p = plan.parameters(_shape_class(c))
+    rows, columns = tile_sides(p)
+    tiles = ceil_div(c.lines, rows) * ceil_div(c.length, columns) * c.batch
+    groups = tiles * splits(p, groups=tiles, depth=k)
+    return 100 * groups >= percent * round_up(groups, p.GROUPS)
 
 
 def try_indirect(plan: Plan, whole: Product) -> bool:

@@ -1,7 +1,7 @@
 """C = alpha A B + beta C, for every structure of A, B and C, and for batches."""
 
 from blasgate_kernels.dispatch.fused import WGMMA_ALIGNMENT, launch_fused, launch_tiny
-from blasgate_kernels.dispatch.indirect import try_indirect, try_tensor
+from blasgate_kernels.dispatch.indirect import rounds_are_full, try_indirect, try_tensor
 from blasgate_kernels.dispatch.matvec import matvec
 from blasgate_kernels.dispatch.moves import copy_matrix
 from blasgate_kernels.dispatch.tiles import Product, oriented, tile_program
@@ -65,7 +65,9 @@ def _choose_path(plan: Plan, a: Matrix, b: Matrix, c: Matrix, k: int) -> str:
     is_bulky = m * n * k >= p.MIN_INDIRECT_SIZE**3 and min(m, n) > p.THIN_SIDE
     packs = is_bulky or k > 2 * p.MIN_INDIRECT_SIZE
     is_large = m * n * k * c.batch >= p.MIN_FUSED_SIZE**3 or k > 2 * p.MIN_FUSED_SIZE
-    fuses = is_large and min(m, n, k) <= p.MAX_FUSED_SIDE
+    # The fused kernels have smaller tiles, and so leave less of a GPU idle in the last round.
+    is_ragged = p.MIN_FILL > 0 and b is not c and not rounds_are_full(plan, c, k, p.MIN_FILL)
+    fuses = is_large and (min(m, n, k) <= p.MAX_FUSED_SIDE or is_ragged)
 
     has_terms = {"a k above 0 and an alpha other than 0": k > 0}
     copied = m * n * plan.element.size if b is c else 0

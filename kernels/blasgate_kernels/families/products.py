@@ -11,7 +11,7 @@ SKINNY_SIDE = 64
 # With m*n below this, it takes the row Gemm.small.
 SMALL_AREA = 1536**2
 
-_NEVER_FUSED = {"MAX_FUSED_SIDE": 0, "TINY_SIDE": 0}
+_NEVER_FUSED = {"MAX_FUSED_SIDE": 0, "MIN_FILL": 0, "TINY_SIDE": 0}
 _FORCE_INDIRECT = {"GemmRoutine": {"MIN_INDIRECT_SIZE": 0, **_NEVER_FUSED}}
 _FORCE_DIRECT = {"GemmRoutine": {"MIN_INDIRECT_SIZE": 100000, **_NEVER_FUSED}}
 FORCE_FUSED = {"GemmRoutine": {"MIN_FUSED_SIZE": 0, "MAX_FUSED_SIDE": 100000, "TINY_SIDE": 0}}
@@ -79,6 +79,7 @@ _THRESHOLD_SPACE = {
     "THIN_SIDE": (0, 16, 32),
     "MIN_FUSED_SIZE": THRESHOLDS[:8],
     "MAX_FUSED_SIDE": (0, *powers(32, 4096)),
+    "MIN_FILL": (0, 70, 85),
     "TINY_SIDE": (0, 8, 16, 32),
 }
 GEMM_ROUTINE = Family(
@@ -93,6 +94,7 @@ GEMM_ROUTINE = Family(
         "THIN_SIDE": (0, 16),
         "MIN_FUSED_SIZE": (4, 7),
         "MAX_FUSED_SIDE": (0, 5),
+        "MIN_FILL": (0, 2),
         "TINY_SIDE": (0, 3),
     },
     added={"MIN_FUSED_SIZE": 0, **_NEVER_FUSED},

@@ -1,7 +1,7 @@
 """The builtin library's dispatch for products that do not pack their factors."""
 
-from blasgate.adapters.builtin.dispatch_forms import Room, ceil_div, splits_sum
-from blasgate.adapters.builtin.dispatch_pieces import Shape
+from blasgate.adapters.builtin.dispatch_forms import Room, ceil_div, part_count, splits_sum
+from blasgate.adapters.builtin.dispatch_pieces import Shape, packed_key, tile_count
 from blasgate_golden.dispatch.trace import Trace, ceil_to
 from blasgate_params.values import ParameterSet
 
@@ -22,13 +22,23 @@ def is_tiny(trace: Trace, shape: Shape) -> bool:
     return trace.takes("gemm_tiny", conditions)
 
 
+def _packed_fill(trace: Trace, shape: Shape) -> int:
+    """The percentage of its rounds of GROUPS that the Gemm family would fill."""
+    p = trace[packed_key(shape)]
+    tiles = tile_count(shape, p)
+    groups = tiles * part_count(p, groups=tiles, depth=shape.k)
+    return 100 * groups // ceil_to(groups, p.GROUPS)
+
+
 def fuses(trace: Trace, shape: Shape) -> bool:
     p = trace["GemmRoutine"]
     volume = shape.lines * shape.length * shape.k * shape.batch
     conditions = {
         "there are terms to sum": shape.k > 0,
-        "m, n or k is at most MAX_FUSED_SIDE": min(shape.lines, shape.length, shape.k)
-        <= p.MAX_FUSED_SIDE,
+        "m, n or k is at most MAX_FUSED_SIDE, or packing would fill less than MIN_FILL": (
+            min(shape.lines, shape.length, shape.k) <= p.MAX_FUSED_SIDE
+            or (p.MIN_FILL > 0 and not shape.in_place and _packed_fill(trace, shape) < p.MIN_FILL)
+        ),
         "k is above twice MIN_FUSED_SIZE, or m*n*k*batch reaches its cube": (
             volume >= p.MIN_FUSED_SIZE**3 or shape.k > 2 * p.MIN_FUSED_SIZE
         ),

@@ -13,14 +13,18 @@ from blasgate.adapters.builtin.dispatch_forms import (
 )
 from blasgate.adapters.builtin.dispatch_fused import follow_fused, fuses, is_tiny, tensor_family
 from blasgate.adapters.builtin.dispatch_level2 import Strided, follow_one_line
-from blasgate.adapters.builtin.dispatch_pieces import Shape, largest_piece, tile_count
+from blasgate.adapters.builtin.dispatch_pieces import (
+    SKINNY_SIDE,
+    Shape,
+    largest_piece,
+    packed_key,
+    tile_count,
+)
 from blasgate_golden.case import Case
 from blasgate_golden.catalogue.convolution import output_size
 from blasgate_golden.dispatch.trace import Trace
 from blasgate_golden.storage import Placement, placements
 
-_SKINNY_SIDE = 64
-_SMALL_AREA = 1536**2
 _RANK_2K = ("syr2k", "her2k")
 
 
@@ -45,7 +49,7 @@ def _copy_lines(trace: Trace, length: int, matrices: list[_Lines]) -> None:
 def _on_tensor_cores(trace: Trace, shape: Shape, room: Room) -> bool:
     conditions = {
         "the device has tensor cores for this precision": "GemmTensor" in trace.parameters,
-        "m and n are above 64": min(shape.lines, shape.length) > _SKINNY_SIDE,
+        "m and n are above 64": min(shape.lines, shape.length) > SKINNY_SIDE,
     }
     if not trace.takes("gemm_tensor", conditions):
         return False
@@ -59,10 +63,7 @@ def _on_tensor_cores(trace: Trace, shape: Shape, room: Room) -> bool:
 
 
 def _on_plain_cores(trace: Trace, shape: Shape, room: Room) -> bool:
-    if min(shape.lines, shape.length) <= _SKINNY_SIDE:
-        key = "Gemm.skinny"
-    else:
-        key = "Gemm.small" if shape.lines * shape.length < _SMALL_AREA else "Gemm"
+    key = packed_key(shape)
     p = trace[key]
     piece = largest_piece(shape, p, room, tensor=False)
     if piece is None:
@@ -99,7 +100,7 @@ def _fused_family(trace: Trace, shape: Shape) -> str:
         return ""
     if family := tensor_family(trace, shape):
         return family
-    has_cores = "GemmTensor" in trace.parameters and min(shape.lines, shape.length) > _SKINNY_SIDE
+    has_cores = "GemmTensor" in trace.parameters and min(shape.lines, shape.length) > SKINNY_SIDE
     return "" if has_cores and _packs(trace, shape) else "GemmFused"
 
 
@@ -130,7 +131,7 @@ def _trmm(trace: Trace, case: Case, b: Placement, room: Room) -> None:
     args = case.args
     order, vectors = (args.m, args.n) if args.side == "left" else (args.n, args.m)
     lines, length = _lines_and_length(b)
-    shape, copied = Shape(lines, length, k=order), lines * length * room.element.size
+    shape, copied = Shape(lines, length, k=order, in_place=True), lines * length * room.element.size
     if copied <= room.size and (family := _fused_family(trace, shape)):
         _copy_lines(trace, length, [_Lines(b.offset, ld=b.step), _Lines(0, ld=length)])
         follow_fused(trace, family, shape, room.after(copied))

@@ -6,6 +6,8 @@ from blasgate.adapters.builtin.dispatch_forms import Room, ceil_div, part_count
 from blasgate_golden.dispatch.trace import ceil_to
 from blasgate_params.values import ParameterSet
 
+SKINNY_SIDE = 64
+_SMALL_AREA = 1536**2
 _AMPLE_SIDE = 1024
 _SMALLEST_SIDE = 16
 
@@ -21,12 +23,20 @@ class Shape(NamedTuple):
     shares_lines: bool = False
     shares_length: bool = False
     is_aligned: bool = False  # both factors are general, and their lines start at multiples of 8
+    in_place: bool = False
     may_turn: bool = True  # C is general, and its batch is not listed
 
     def blocks_of(self, piece: "Shape") -> int:
         """Into how many blocks such pieces cut C and its batch."""
         down, across = ceil_div(self.lines, piece.lines), ceil_div(self.length, piece.length)
         return down * across * ceil_div(self.batch, piece.batch)
+
+
+def packed_key(shape: Shape) -> str:
+    """The row of the Gemm family for a product."""
+    if min(shape.lines, shape.length) <= SKINNY_SIDE:
+        return "Gemm.skinny"
+    return "Gemm.small" if shape.lines * shape.length < _SMALL_AREA else "Gemm"
 
 
 def tile_count(piece: Shape, p: ParameterSet) -> int:
