@@ -15,8 +15,10 @@
 // All loads come first, so that they are in flight together.
 INLINE void combine_one(global const stored* x, global const stored* y, global stored* z,
                         number alpha, number beta, int mode, int count) {
-  if (WIDTH > 1) PREFETCH(x + STREAM_AHEAD);
-  if (WIDTH > 1 && x != z) PREFETCH(z + STREAM_AHEAD);
+  if (WIDTH > 1) {
+    PREFETCH(x + STREAM_AHEAD);
+    PREFETCH(z + STREAM_AHEAD);
+  }
   const bool reads = mode < ADD || !equal(alpha, ZERO);
   vec value = reads ? load_lanes(x, 0, count) : (vec)0;
   const vec other = reads && mode == PRODUCT ? load_lanes(y, 0, count) : (vec)0;

@@ -30,8 +30,12 @@ INLINE Tile tile_at(Product p, number alpha, number beta, int turn) {
 
 INLINE void fetch_slab(uint to, global const uchar* map, const bool across, int top, const int rows, int front,
                        int member, uint barrier) {
-  if (!across) fetch_box(to, map, front, top, member, barrier);
-  else UNROLLED for (int i = 0; i < rows / 64; i++) fetch_box(to + i * BLOCK_BYTES, map, top + 64 * i, front, member, barrier);
+  if (across) {
+    UNROLLED for (int i = 0; i < rows / 64; i++)
+      fetch_box(to + i * BLOCK_BYTES, map, top + 64 * i, front, member, barrier);
+  } else {
+    fetch_box(to, map, front, top, member, barrier);
+  }
 }
 
 // Where 16 terms lie: the address, the bytes between blocks and between 8 lines, and the swizzle.
@@ -47,7 +51,8 @@ INLINE void write_staged(global result* c, global number* partial, Product p, Me
   staged += SHUFFLED(row, column);
   top += row;
   left += column;
-#define EIGHT_AT(i) (float8)(((local const float4*)(staged + i * C_PITCH))[0], ((local const float4*)(staged + i * C_PITCH))[1])
+#define FOUR_AT(i) ((local const float4*)(staged + i * C_PITCH))
+#define EIGHT_AT(i) (float8)(FOUR_AT(i)[0], FOUR_AT(i)[1])
   if (is_whole) {
     if (left >= m.c.length) return;
     c += line_start(m.c, top) + left;
@@ -132,7 +137,8 @@ kernel GROUP(32 * WARPS + 32, 1) void gemm_wgmma(FUSED_ARGUMENTS, int maps_offse
         *(local float2*)at = (float2)(sums[32 * chunk + i], sums[32 * chunk + i + 1]);
       }
       SYNC_WARP;
-      const bool is_held = holds(m.c, top, min(left + 64, m.c.length) - 1) && holds(m.c, min(top + 16, m.c.lines) - 1, left);
+      const bool is_held = holds(m.c, top, min(left + 64, m.c.length) - 1) &&
+                           holds(m.c, min(top + 16, m.c.lines) - 1, left);
       write_staged(c, partial, p, m, staged, top, left, is_aligned && is_held && m.c_step == 1 && p.splits == 1);
       SYNC_WARP;
     }

@@ -92,7 +92,8 @@ kernel GROUP(LANES, LINES) void gemv_mirrored(
   }
 
   SYNCHRONISE(LANES * LINES);
-  RUN_LOOP for (int w = 0; w < runs; w++) VSTORE(sums[w].whole, w * LANES + lane, (local real*)(folded + slice * STRIP));
+  RUN_LOOP for (int w = 0; w < runs; w++)
+    VSTORE(sums[w].whole, w * LANES + lane, (local real*)(folded + slice * STRIP));
   SYNCHRONISE(LANES * LINES);
   ROLLED for (int j = thread; j < min(STRIP, n - strip); j += LANES * LINES) {
     number sum = ZERO;

@@ -66,7 +66,8 @@ kernel GROUP(BLOCK, 1) void solve_rows(SOLVE_ARGUMENTS) {
         UNROLLED for (int j = 0; j < STEP; j++) {
           x[j] = COMPLEX && am.unit ? x[j] : quotient(x[j], divisors[first + j]);
           // With a bound that depends on j, compilers leave this rolled, and x in memory.
-          UNROLLED for (int i = 0; i < STEP; i++) x[i] = i > j ? minus_product(x[i], panel[s + j][first + i], x[j]) : x[i];
+          UNROLLED for (int i = 0; i < STEP; i++)
+            x[i] = i > j ? minus_product(x[i], panel[s + j][first + i], x[j]) : x[i];
         }
         UNROLLED for (int i = 0; i < STEP; i++) solved[i][c] = x[i];
       }
