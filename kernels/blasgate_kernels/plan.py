@@ -56,7 +56,7 @@ def splits(p: ParameterSet, groups: int, depth: int) -> int:
 
 
 def _where(scalar: Scalar, first_slot: int) -> bytes:
-    """The rest of numbers.cl's struct Scalar, after the value."""
+    """The rest of scalars.cl's struct Scalar, after the value."""
     view = scalar.on_device
     if view is None:
         return bytes(16)

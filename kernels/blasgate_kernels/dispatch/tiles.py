@@ -5,14 +5,14 @@ import struct
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-from blasgate_kernels.families.products import tile_sides
+from blasgate_kernels.families.products import UNPACK_WPT, tile_sides
 from blasgate_kernels.plan import NOTHING, TABLE, WORKSPACE, Plan, Value, ceil_div
 from blasgate_kernels.programs import Program
 from blasgate_kernels.scalars import ZERO, Scalar
 from blasgate_kernels.views import Matrix
 from blasgate_params.values import ParameterSet
 
-_PARTS_PER_SLICE, _MOST_SLICES, _UNPACK_WPT = 8, 16, 4
+_PARTS_PER_SLICE, _MOST_SLICES = 8, 16
 
 
 class Product(NamedTuple):
@@ -82,7 +82,7 @@ def launch_unpack(plan: Plan, program: Program, job: Product, *, parts: int, par
     """Adds up the parts of a split sum, which lie in the workspace from `partials` on."""
     group = int(dict(program.defines)["UNPACK_WGS"])
     slices = math.gcd(group, 1 << (parts // _PARTS_PER_SLICE).bit_length(), _MOST_SLICES)
-    across = 1 if group == 1 else ceil_div(job.c.length, group // slices * _UNPACK_WPT)
+    across = 1 if group == 1 else ceil_div(job.c.length, group // slices * UNPACK_WPT)
     plan.launch(
         program,
         "gemm_unpack",

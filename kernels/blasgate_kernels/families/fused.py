@@ -13,6 +13,7 @@ from blasgate_kernels.families.products import (
     FORCE_FUSED,
     QUICK_TILE,
     TILE_SPACE,
+    UNPACK_WPT,
     tensor_tile_sides,
     tile_rules,
     tile_sides,
@@ -59,7 +60,7 @@ def _fused_memory(p: ParameterSet, element: Element) -> int:
         padded = p.TM * (p.MR + -p.MR % 8) + p.TN * (p.NV * p.VW + -(p.NV * p.VW) % 8)
         return (p.KT * padded + rows * columns) * element.number_size
     slabs = p.STAGES * p.KT * (rows + p.VM + columns + p.VW)
-    return max(slabs, 4 * fused_group(p)) * element.number_size
+    return max(slabs, UNPACK_WPT * fused_group(p)) * element.number_size
 
 
 def _fused_edges(p: ParameterSet) -> tuple[int, ...]:
@@ -106,7 +107,7 @@ def mma_group(p: ParameterSet) -> int:
 
 def _mma_memory(p: ParameterSet, element: Element) -> int:
     slabs = p.STAGES * p.KT * (sum(tensor_tile_sides(p)) + 8 // element.parts)
-    return max(slabs, 4 * mma_group(p)) * element.number_size
+    return max(slabs, UNPACK_WPT * mma_group(p)) * element.number_size
 
 
 def _mma_edges(p: ParameterSet) -> tuple[int, ...]:

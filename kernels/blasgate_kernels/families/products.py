@@ -10,6 +10,8 @@ from blasgate_params.values import ParameterSet
 SKINNY_SIDE = 64
 # With m*n below this, it takes the row Gemm.small.
 SMALL_AREA = 1536**2
+# The elements of C that each work-item of gemm_unpack adds up, and keeps in local memory.
+UNPACK_WPT = 4
 
 _NEVER_FUSED = {"MAX_FUSED_SIDE": 0, "MIN_FILL": 0, "TINY_SIDE": 0}
 _FORCE_INDIRECT = {"GemmRoutine": {"MIN_INDIRECT_SIZE": 0, **_NEVER_FUSED}}
@@ -145,7 +147,7 @@ def _indirect_memory(p: ParameterSet, element: Element) -> int:
     rows, columns = tile_sides(p)
     slabs = 2 * p.KT * (rows + columns) if p.STAGED else 0
     packing = p.KP * (max(rows, columns) + 1)
-    return max(slabs, packing, 4 * p.PACK_WGS) * element.number_size
+    return max(slabs, packing, UNPACK_WPT * p.PACK_WGS) * element.number_size
 
 
 def _indirect_edges(p: ParameterSet) -> tuple[int, ...]:

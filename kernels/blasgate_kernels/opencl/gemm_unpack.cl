@@ -1,7 +1,7 @@
 // Adds up the parts of a split sum, and writes them to C. Each element has `slices` work-items, since
 // a small C may have hundreds of parts. A work-item that is alone takes a whole row.
 
-#define UNPACK_WPT 4  // as in tiles.py
+#define UNPACK_WPT 4  // as in families/products.py
 
 kernel GROUP(UNPACK_WGS, 1) void gemm_unpack(SCALAR_BUFFERS
     global result* c, global const number* partials, PRODUCT, int partials_offset, int slices) {
