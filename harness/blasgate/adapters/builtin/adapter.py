@@ -53,7 +53,8 @@ def _path(name: str, threshold: str, family: str, *, with_own_row: bool = False)
     """
 
     def overrides(parameters: Parameters) -> Overrides:
-        own_row = {family: parameters[family]} if with_own_row else {}
+        # symv and its kin take the fast path too, but have no GemvDot.
+        own_row = {family: parameters[family]} if with_own_row and family in parameters else {}
         return {**FAMILIES[family].forces, **own_row}
 
     return Path(name, threshold, overrides)
